@@ -5,6 +5,8 @@
 #include "jumps.h"
 #include "panes/profile.h"
 #include "panes/stack.h"
+#include "panes/thread_rows.h"
+#include "scope.h"
 
 enum {
     MAX_REPEATS = 10000
@@ -190,6 +192,39 @@ static void toggle_filter(struct explorer *explorer, struct request request)
         panes_focus(&explorer->panes, SLOT_RECORDS);
 }
 
+static void isolate_selection(struct explorer *explorer)
+{
+    int64_t pid;
+    if (thread_rows_selected_process(panes_focused(&explorer->panes), &pid))
+        scope_toggle_threads(&explorer->filter, NO_ID, pid);
+    else
+        scope_toggle_threads(&explorer->filter, explorer->cursor.location.tid, NO_ID);
+}
+
+static void isolate_range(struct explorer *explorer)
+{
+    scope_take_range(&explorer->filter, &explorer->timeline.range);
+}
+
+static void clear_scope(struct explorer *explorer)
+{
+    scope_set_typed(&explorer->filter, "");
+}
+
+static bool has_scope(const struct results *results)
+{
+    return !scope_is_whole(results->scope);
+}
+
+static void toggle_processes(struct explorer *explorer)
+{
+    struct pane *pane = panes_at(&explorer->panes, SLOT_THREADS);
+    if (pane->type == &diff_summary_pane)
+        return;
+    thread_rows_toggle_grouping(pane);
+    panes_focus(&explorer->panes, SLOT_THREADS);
+}
+
 static void toggle_time_order(struct explorer *explorer)
 {
     filter_toggle_time_order(&explorer->filter);
@@ -242,6 +277,8 @@ static void open_selection(struct explorer *explorer)
     struct report_columns *report = &explorer->results.report_columns;
     struct pane *pane = panes_focused(&explorer->panes);
     const struct thread_ref *thread = cursor_thread(&explorer->cursor);
+    if (thread_rows_toggle_fold(pane))
+        return;
     if (pane->type->enter) {
         marks_add_jump(&explorer->marks);
         if (pane->type->enter(pane)) {
@@ -277,7 +314,7 @@ static void cancel(struct explorer *explorer)
         steps_cancel(&explorer->steps);
     } else if (cursor_cancel_seek(&explorer->cursor)) {
         status_info(&explorer->status, "The jump is cancelled.");
-    } else if (explorer->filter.is_set && explorer->filter.records.count == 0) {
+    } else if (*explorer->filter.text.text && explorer->filter.records.count == 0) {
         filter_set(&explorer->filter, "");
     } else {
         search_hide(explorer->search);

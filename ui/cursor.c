@@ -200,14 +200,20 @@ struct location location_of_record(const struct decoded_record *decoded)
 
 void cursor_go_to_record(struct cursor *cursor, const struct decoded_record *decoded)
 {
-    cursor_go(cursor, location_of_record(decoded));
+    /* Of the two threads of a switch or a wake-up, it is on the one that is in the scope. */
+    const struct record *record = &decoded->record;
+    struct location location = location_of_record(decoded);
+    if (record->other_tid != NO_ID &&
+        !scope_has_thread(cursor->results->scope, record->tid, record->timestamp))
+        location.tid = record->other_tid;
+    cursor_go(cursor, location);
 }
 
-static struct str64 time_position(const struct cursor *cursor, uint64_t time)
+struct str64 time_position(const struct results *results, uint64_t time)
 {
-    if (clock_is_counter(&cursor->results->trace->clock))
+    if (clock_is_counter(&results->trace->clock))
         return str64_printf("@%" PRIu64, time);
-    return str64_printf("+%" PRIu64 "ns", snapshot_offset_ns(cursor->results->snapshot, time));
+    return str64_printf("+%" PRIu64 "ns", snapshot_offset_ns(results->snapshot, time));
 }
 
 /* Returns a position by thread and time, since a switch's record number would lead to the thread
@@ -218,7 +224,7 @@ static struct str64 run_position(const struct cursor *cursor)
     const struct location *own = &cursor->location;
     struct str64 text = str64_printf("%s%s%s", text_thread(own->tid).text,
                                      clock_is_counter(&cursor->results->trace->clock) ? "" : "@",
-                                     time_position(cursor, own->time).text);
+                                     time_position(cursor->results, own->time).text);
     struct position position;
     struct location location;
     struct error ignored;
@@ -236,7 +242,7 @@ struct str64 cursor_position(const struct cursor *cursor)
     if (*run.text)
         return run;
     if (cursor->location.stream == NO_STREAM && cursor->time != UNKNOWN)
-        return time_position(cursor, cursor->time);
+        return time_position(cursor->results, cursor->time);
     return position_text(cursor->results->trace, &cursor->location);
 }
 

@@ -72,6 +72,9 @@ const struct thread_ref *cursor_thread(const struct cursor *cursor);
 /* Returns a position that leads back to the cursor; empty if there is none. */
 struct str64 cursor_position(const struct cursor *cursor);
 
+/* Returns a position that stands for exactly this time. */
+struct str64 time_position(const struct results *results, uint64_t time);
+
 /* Returns the cursor's index in the record window, or SIZE_MAX while that is being read. */
 size_t cursor_record_window_index(const struct cursor *cursor);
 

@@ -3,7 +3,7 @@
 
 #include "explorer_private.h"
 #include "jumps.h"
-#include "panes/profile.h"
+#include "scope.h"
 #include "site_job.h"
 
 static bool load_theme(struct explorer *explorer, struct error *error)
@@ -119,12 +119,18 @@ static void connect_parts(struct explorer *explorer)
     struct cursor *cursor = &explorer->cursor;
     struct timeline *timeline = &explorer->timeline;
     struct panes *panes = &explorer->panes;
+    explorer->scope = WHOLE_SCOPE;
+    explorer->results.scope = &explorer->scope;
     cursor_init(cursor, &explorer->results, &explorer->status);
     *timeline = (struct timeline){ .results = &explorer->results,
                                    .cursor = cursor,
                                    .range.cursor = cursor,
                                    .followed_tid = NO_ID };
-    explorer->filter.cursor = cursor;
+    explorer->filter =
+        (struct filter){ .cursor = cursor,
+                         .scope = WHOLE_SCOPE,
+                         .record_filter = record_filter_of_all(),
+                         .awaits_options = explorer->results.options->make_scope != NULL };
     explorer->marks = (struct marks){ .timeline = timeline, .cursor = cursor };
     explorer->names.cursor = cursor;
     explorer->steps = (struct steps){ .cursor = cursor, .marks = &explorer->marks };
@@ -133,7 +139,6 @@ static void connect_parts(struct explorer *explorer)
     panes_find(panes, &timeline_pane)->state = timeline;
     panes_find(panes, &records_pane)->state = &explorer->filter;
     panes_find(panes, &help_pane)->state = &explorer->settings;
-    profile_pane_follow(panes_find(panes, &profile_pane), &explorer->filter);
     explorer->search = search_new(panes, &explorer->filter);
 }
 
@@ -152,6 +157,14 @@ static void apply_options(struct explorer *explorer)
         explorer->cursor.pending_jump = options->at ? PENDING_POSITION : PENDING_FIRST_VIOLATION;
 }
 
+/* Gives the panes the filter's scope. Their rows are then made anew. */
+static void share_scope(struct explorer *explorer)
+{
+    struct scope scope = filter_shared_scope(&explorer->filter);
+    explorer->results.generation += !scope_equal(&scope, &explorer->scope);
+    explorer->scope = scope;
+}
+
 static bool refresh(struct explorer *explorer, struct error *error)
 {
     struct results *results = &explorer->results;
@@ -163,14 +176,17 @@ static bool refresh(struct explorer *explorer, struct error *error)
     report_columns_refresh(&results->report_columns, results, &explorer->status);
     cursor_refresh(&explorer->cursor);
     if ((diff_result && !take_diff(explorer, diff_result, error)) ||
-        !jump_try_pending(&explorer->timeline, error))
+        !jump_try_pending(&explorer->timeline, error) ||
+        !scope_try_options(&explorer->filter, error))
         return false;
+    share_scope(explorer);
     timeline_take_lanes(results, &explorer->cursor);
     steps_refresh(&explorer->steps);
     keys_refresh(explorer);
     site_job_refresh(results, &explorer->status);
     search_refresh(explorer->search);
     filter_refresh(&explorer->filter);
+    share_scope(explorer); /* the filter may have removed itself */
     range_refresh(&explorer->timeline.range,
                   explorer->panes.overlay == panes_find(&explorer->panes, &statistics_pane));
     timeline_refresh(&explorer->timeline);

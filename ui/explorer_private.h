@@ -34,6 +34,7 @@ struct explorer {
     struct cursor_names names;
     struct timeline timeline;
     struct filter filter;
+    struct scope scope; /* that of the results */
     struct panes panes;
     struct search_state *search;
     struct marks marks;

@@ -47,8 +47,8 @@ bool filter_parse(const struct cursor *cursor, const char *text,
     /* A search within a filter's cpu keeps to the filter's schedule. */
     bool is_new_cpu = record_filter->scope.cpu != cpu_before;
     const struct schedule *schedule = cursor_schedule(cursor);
-    bool awaits_driver = cursor->results->options->driver && !cursor->results->diff_result &&
-                         record_filter->scope.cpu != NO_ID;
+    bool awaits_driver =
+        cursor->results->options->driver && !cursor->results->diff_result && is_new_cpu;
     if (is_new_cpu)
         record_filter->runs = schedule ? schedule->runs : NULL;
     if (!awaits_driver && (cursor->results->snapshot->complete ||
@@ -58,19 +58,46 @@ bool filter_parse(const struct cursor *cursor, const char *text,
     return false;
 }
 
+static void apply(struct filter *filter, const struct record_filter *record_filter,
+                  bool moves_cursor)
+{
+    const struct location *location = &filter->cursor->location;
+    filter->record_filter = *record_filter;
+    filter->is_set = *filter->text.text || !scope_is_whole(&filter->scope);
+    filter->generation++;
+    restart(filter, location->record == UNKNOWN ? location_nowhere() : *location,
+            filter->is_set && moves_cursor);
+}
+
+void filter_set_scope(struct filter *filter, const struct scope *scope, bool moves_cursor)
+{
+    struct record_filter record_filter = filter->record_filter;
+    if (!scope_equal(&record_filter.scope, &filter->scope)) {
+        record_filter = record_filter_of_all();
+        filter->text = (struct str512){ "" };
+    }
+    record_filter.scope = filter->scope = *scope;
+    filter->awaits_options = false;
+    apply(filter, &record_filter, moves_cursor);
+}
+
+struct scope filter_shared_scope(const struct filter *filter)
+{
+    struct scope scope = filter->record_filter.scope;
+    if (filter->record_filter.runs)
+        scope.cpu = NO_ID;
+    return scope;
+}
+
 bool filter_set(struct filter *filter, const char *text)
 {
-    struct cursor *cursor = filter->cursor;
     struct record_filter record_filter = record_filter_of_all();
-    if (!filter_parse(cursor, text, &record_filter))
+    record_filter.scope = filter->scope;
+    if (!filter_parse(filter->cursor, text, &record_filter))
         return false;
-    filter->is_set = *text != '\0';
     filter->text = str512_printf("%s", text);
-    filter->record_filter = record_filter;
-    filter->generation++;
-    restart(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location,
-            filter->is_set);
-    return filter->is_set;
+    apply(filter, &record_filter, true);
+    return *text != '\0';
 }
 
 static bool toggle(struct filter *filter, const char *term, int64_t id)
@@ -108,8 +135,6 @@ void filter_toggle_time_order(struct filter *filter)
 {
     struct cursor *cursor = filter->cursor;
     filter->wants_time_order = !filter->wants_time_order;
-    if (!filter->is_set)
-        filter->record_filter = record_filter_of_all();
     restart(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location, 0);
     status_clear(cursor->status);
     if (filter->wants_time_order && !filter_is_by_time(filter))
@@ -175,6 +200,9 @@ static void go_to(struct filter *filter, size_t index)
     cursor_go_to_record(filter->cursor, &filter->records.items[index]);
     filter->next = index;
     filter->followed = filter->cursor->location;
+    if (filter->moves_cursor && *filter->note.text)
+        status_info(filter->cursor->status, "%s", filter->note.text);
+    *filter->note.text = '\0';
     filter->moves_cursor = false;
 }
 

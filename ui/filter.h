@@ -1,5 +1,8 @@
-/* The filter and the order of the Records pane. While that has a filter or is merged by time, this
- * keeps its records on both sides of the cursor. */
+/* The scope, and the filter and the order of the Records pane. While that has a filter or is merged
+ * by time, this keeps its records on both sides of the cursor.
+ *
+ * The filter starts from the scope, and its text may replace some of the scope's terms until it is
+ * removed. All panes follow those terms too. */
 #pragma once
 
 #include "cursor.h"
@@ -9,10 +12,13 @@
 struct filter {
     struct cursor *cursor;
     uint64_t generation; /* counts its changes */
+    struct scope scope;
+    struct str512 note;  /* on the scope, to show again once that has moved the cursor */
+    bool awaits_options; /* the command line has a scope, which needs the whole trace */
     struct str512 text;
-    struct record_filter record_filter;
-    struct time_order *time_order; /* NULL until it is first needed */
-    bool is_set;
+    struct record_filter record_filter; /* the scope, narrowed by the text */
+    struct time_order *time_order;      /* NULL until it is first needed */
+    bool is_set;                        /* there is a scope or a text */
     bool wants_time_order;
 
     struct decoded_records records; /* consecutive matches */
@@ -25,6 +31,12 @@ struct filter {
     bool had_snapshot;
     bool moves_cursor; /* to the first match that is found */
 };
+
+/* Sets the scope. It removes a filter whose text has changed the scope before. */
+void filter_set_scope(struct filter *filter, const struct scope *scope, bool moves_cursor);
+
+/* Returns the scope of all panes. It lacks a cpu that is a second schedule's. */
+struct scope filter_shared_scope(const struct filter *filter);
 
 /* Sets the filter; an empty text removes it. Returns true if it has set one. */
 bool filter_set(struct filter *filter, const char *text);

@@ -4,6 +4,7 @@
 
 #include "explorer_private.h"
 #include "jumps.h"
+#include "scope.h"
 #include "weft/base/worker.h"
 #include "weft/model/thread_text.h"
 #include "weft/session/completion_job.h"
@@ -68,6 +69,8 @@ static void command_run(struct explorer *explorer, const char *line)
         *rest ? NULL : action_named(strcmp(name.text, "q") == 0 ? "quit" : name.text);
     if (strcmp(name.text, "theme") == 0)
         change_theme(explorer, operand.text);
+    else if (strcmp(name.text, "scope") == 0)
+        scope_set_typed(&explorer->filter, operand.text);
     else if (strcmp(name.text, "sort") == 0)
         sort_filter_sort_by_name(panes_focused(&explorer->panes), operand.text);
     else if (strcmp(name.text, "symbol") == 0)
@@ -109,6 +112,9 @@ static void add_operands(const struct explorer *explorer, struct completion *com
     for (size_t i = 0; i < themes.count; i++)
         add_choice(completion, "theme ", themes.items[i]);
     names_clear(&themes);
+    static const char *const terms[] = { "thread:", "pid:", "name:", "cpu:", "from:", "to:" };
+    for (size_t i = 0; i < LENGTH(terms); i++)
+        add_choice(completion, "scope ", terms[i]);
     for (const struct sort_column *column = panes_focused(&explorer->panes)->sort_filter.columns;
          column && column->name; column++)
         add_choice(completion, "sort ", column->name);
@@ -118,6 +124,7 @@ static void add_first_words(const struct explorer *explorer, struct completion *
 {
     const struct snapshot *snapshot = explorer->results.snapshot;
     add_choice(completion, "", "theme ");
+    add_choice(completion, "", "scope ");
     add_choice(completion, "", "sort ");
     add_choice(completion, "", SYMBOL_COMMAND);
     for (size_t i = 0; i < action_count; i++) {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "jumps.h"
+#include "scope.h"
 #include "state_file.h"
 #include "terminal.h"
 
@@ -183,10 +184,13 @@ void marks_copy_command(struct cursor *cursor)
     }
     bool is_diff = options->inputs ||
                    (cursor->results->mode == MODE_DIFF && !options->driver && !options->report);
-    char *command = memory_printf("weft%s%s%s%s%s", is_diff ? " diff" : "", options->arguments,
-                                  is_diff ? "" : skipped_checks(cursor->results->trace).text,
-                                  *position.text ? " --at " : "", position.text);
+    char *scope = scope_options(cursor->results);
+    char *command =
+        memory_printf("weft%s%s%s%s%s%s", is_diff ? " diff" : "", options->arguments,
+                      is_diff ? "" : skipped_checks(cursor->results->trace).text,
+                      is_diff ? "" : scope, *position.text ? " --at " : "", position.text);
     copy(command);
     status_show(cursor->status, ROLE_GOOD, "copied", "%s", command);
     free(command);
+    free(scope);
 }

@@ -7,7 +7,7 @@
 struct statistics_job {
     struct job job;
     const struct analysis *analysis;
-    struct interval times;
+    struct scope scope;
     struct statistics statistics;
     struct text_block text_block;
 };
@@ -16,10 +16,10 @@ static void take_statistics(struct job *job, struct progress_cb progress)
 {
     struct statistics_job *statistics_job = (struct statistics_job *)job;
     const struct analysis *analysis = statistics_job->analysis;
-    if (statistics_take(analysis->snapshot, statistics_job->times, progress,
+    if (statistics_take(analysis->snapshot, &statistics_job->scope, progress,
                         &statistics_job->statistics))
         statistics_print(analysis->snapshot, &statistics_job->statistics,
-                         interval_is_any(statistics_job->times), &statistics_job->text_block);
+                         scope_is_whole(&statistics_job->scope), &statistics_job->text_block);
 }
 
 static void clear(struct job *job)
@@ -36,14 +36,21 @@ struct interval range_times(const struct range *range)
     return (struct interval){ min_u64(range->anchor, end), max_u64(range->anchor, end) };
 }
 
+struct scope range_scope(const struct range *range)
+{
+    struct scope scope = *range->cursor->results->scope;
+    if (range->stage != RANGE_NONE)
+        scope.times = range_times(range);
+    return scope;
+}
+
 void range_refresh(struct range *range, bool shows_statistics)
 {
     const struct results *results = range->cursor->results;
     struct job_runner *runner = results->runners[JOB_STATISTICS];
-    struct interval times = range_times(range);
+    struct scope scope = range_scope(range);
     bool is_requested = (range->statistics_job || job_runner_is_busy(runner)) &&
-                        range->requested.first == times.first &&
-                        range->requested.last == times.last;
+                        scope_equal(&range->requested, &scope);
     if (is_requested) {
         range->statistics_job =
             range->statistics_job ? range->statistics_job : job_runner_take(runner);
@@ -56,9 +63,9 @@ void range_refresh(struct range *range, bool shows_statistics)
         statistics_job = memory_zeroed(1, sizeof *statistics_job);
         *statistics_job = (struct statistics_job){ .job = { take_statistics, clear },
                                                    .analysis = results->analysis,
-                                                   .times = times };
+                                                   .scope = scope };
     }
-    range->requested = times;
+    range->requested = scope;
     if (statistics_job || job_runner_is_busy(runner))
         job_runner_submit(runner, (struct job *)statistics_job);
 }

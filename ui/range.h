@@ -1,4 +1,4 @@
-/* A selected stretch of time, and the statistics of that or else of the whole trace. */
+/* A selected stretch of time, and the statistics of that or else of the scope. */
 #pragma once
 
 #include "cursor.h"
@@ -12,12 +12,15 @@ struct range {
         RANGE_FIXED,
     } stage;
     uint64_t anchor, end;
-    struct interval requested;             /* of the latest statistics job */
+    struct scope requested;                /* of the latest statistics job */
     struct statistics_job *statistics_job; /* NULL until it is done */
 };
 
 /* Returns the range's times, or ANY_INTERVAL if none is selected. */
 struct interval range_times(const struct range *range);
+
+/* Returns the scope, with the range in place of its times if one is selected. */
+struct scope range_scope(const struct range *range);
 
 /* Keeps the statistics current, if there is a range or they are shown. Call it before a frame. */
 void range_refresh(struct range *range, bool shows_statistics);

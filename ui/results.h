@@ -30,6 +30,7 @@ enum job_slot {
     JOB_STATISTICS,
     JOB_SORT,
     JOB_GAPS,
+    JOB_THREAD_TOTALS,
     JOB_PROFILE,
     SOURCE_JOBS, /* those from here on use only the trace's symbols, and cannot stop inside DWARF */
     JOB_RECORD_LINES = SOURCE_JOBS,
@@ -50,7 +51,8 @@ struct results {
     struct session *session;
     const struct analysis *analysis;
     const struct snapshot *snapshot;
-    uint64_t generation;        /* counts the analyses and comparisons so far */
+    uint64_t generation;        /* counts the analyses, comparisons and scopes so far */
+    const struct scope *scope;  /* what the panes list and count; see filter_shared_scope */
     struct lanes *chosen_lanes; /* replace the analysis's lanes; or NULL */
     struct report_columns report_columns;
 

@@ -7,7 +7,8 @@
 #include "weft/model/thread_text.h"
 
 enum {
-    PROGRESS_CELLS = 10
+    PROGRESS_CELLS = 10,
+    MIN_SCOPE_X = 8, /* after the program's name */
 };
 
 /* Returns the last two parts of a path, which tell traces apart well enough. */
@@ -152,13 +153,24 @@ static void draw_trace_summary(const struct results *results, const struct canva
         draw_figure(row, x, false, snapshot_duration_text(snapshot).text);
 }
 
-/* Draws the row above the panes: what is open, and the verdict on it. */
-static void draw_header(const struct results *results, const struct canvas *row)
+/* Draws the row above the panes: what is open, the scope, and the verdict on the whole. */
+static void draw_header(const struct results *results, bool awaits_scope, const struct canvas *row)
 {
     struct verdict verdict =
         results->mode == MODE_DIFF ? diff_verdict(results) : check_verdict(results);
     int verdict_x = row->area.width - canvas_measure(verdict.text.text) - 1;
-    struct canvas left = canvas_cells(row, 0, 0, verdict_x - 2);
+    int scope_x = verdict_x;
+    if (results->mode == MODE_EXPLORE && (awaits_scope || !scope_is_whole(results->scope))) {
+        /* The scope has the room first, since it changes the meaning of all below. */
+        struct str512 text = str512_printf(
+            "scope: %s",
+            awaits_scope ? "not yet applied" : scope_text(results->scope, results->snapshot).text);
+        scope_x = verdict_x - canvas_measure(text.text) - 3;
+        scope_x = scope_x > MIN_SCOPE_X ? scope_x : MIN_SCOPE_X;
+        struct canvas middle = canvas_cells(row, scope_x, 0, verdict_x - 2 - scope_x);
+        canvas_text(&middle, 0, 0, ROLE_KEY, "%s", text.text);
+    }
+    struct canvas left = canvas_cells(row, 0, 0, scope_x - 2);
     draw_trace_summary(results, &left);
     canvas_text(row, verdict_x > 0 ? verdict_x : 0, 0, verdict.role, "%s", verdict.text.text);
 }
@@ -337,7 +349,7 @@ void screen_draw(struct explorer *explorer)
     struct canvas status =
         canvas_part(&screen, (struct rectangle){ 0, height - 1 - rows, width, rows });
     struct canvas keys = canvas_row(&screen, height - 1, ROLE_TEXT);
-    draw_header(&explorer->results, &header);
+    draw_header(&explorer->results, explorer->filter.awaits_options, &header);
     frame_draw(&explorer->panes, &body);
     draw_status(explorer, &status);
     draw_key_bar(explorer, &keys);

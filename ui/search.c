@@ -87,8 +87,7 @@ static void stop_at_match_limit(struct search_state *search)
 /* Parses the search within the filter, if there is one. */
 static bool filter_of_search(struct search_state *search, struct record_filter *record_filter)
 {
-    *record_filter =
-        search->filter->is_set ? search->filter->record_filter : record_filter_of_all();
+    *record_filter = search->filter->record_filter;
     return filter_parse(search->cursor, search->text.text, record_filter);
 }
 
@@ -261,7 +260,9 @@ static void take_answer(struct search_state *search, const struct search_job *se
         status_warn(search->cursor->status, "No record that can be read matches %s. %s",
                     search->text.text, search_job->problem.text);
     } else if (search->is_whole) {
-        status_info(search->cursor->status, "No record matches %s", search->text.text);
+        status_info(search->cursor->status, "No record%s matches %s",
+                    scope_is_whole(search->results->scope) ? "" : " in the scope",
+                    search->text.text);
     } else {
         search->missed_at = search->cursor->location;
         search->missed_step = search->step;

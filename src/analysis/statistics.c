@@ -8,25 +8,20 @@ enum {
 
 struct counter {
     const struct snapshot *snapshot;
-    struct interval times;
+    const struct scope *scope;
     struct statistics *statistics;
     bool has_exact_runs;
+    bool has_thread;        /* the thread that is being counted is in the scope */
     struct map cpus;        /* struct cpu */
     struct map latest_tids; /* for each cpu, the thread that was counted there last */
-    struct table *runs;     /* the runs within `times`, unless runs are exact */
+    struct table
+        *runs; /* the runs of any thread on the scope's cpu and times, unless runs are exact */
 };
 
 static void histogram_add(struct histogram *histogram, uint64_t value)
 {
     if (value != UNKNOWN)
         histogram->bins[value ? 64 - __builtin_clzll(value) : 0]++;
-}
-
-static bool is_within(const struct counter *counter, const struct index_entry *entry)
-{
-    uint64_t end = counter->has_exact_runs ? entry->end_time : entry->time;
-    return interval_is_any(counter->times) ||
-           (entry->time <= counter->times.last && end >= counter->times.first);
 }
 
 /* Adds the index entries of one run to `work`. False if none is within the times. */
@@ -36,11 +31,13 @@ static bool count_entries(struct counter *counter, uint64_t row, uint64_t end, s
     bool has_any = false;
     for (; row < end; row++) {
         struct index_entry entry = index_entry_at(counter->snapshot->entries, row);
-        /* An entry that starts before `times` shows that the thread ran, but not how much. */
+        /* An entry that starts before the scope shows that the thread ran, but not how much. */
         has_any |= entry.length > 0 && entry.end_time != UNKNOWN &&
-                   entry.time < counter->times.first && entry.end_time > counter->times.first &&
+                   entry.time < counter->scope->times.first &&
+                   entry.end_time > counter->scope->times.first &&
                    (row + 1 < end || trace_has(trace, CAP_THREAD_STREAMS));
-        if (!is_within(counter, &entry))
+        if (!scope_has_times(counter->scope, entry.time,
+                             counter->has_exact_runs ? entry.end_time : UNKNOWN))
             continue;
         has_any = true;
         work->instructions = sum_if_known(work->instructions, entry.length);
@@ -48,9 +45,8 @@ static bool count_entries(struct counter *counter, uint64_t row, uint64_t end, s
         work->blocking_syscalls +=
             entry.flags & INDEX_ENTRY_SYSCALL && entry.flags & INDEX_ENTRY_BLOCKING;
         if (counter->has_exact_runs)
-            work->busy_ns += sat_sub(min_u64(entry.end_time, counter->times.last),
-                                     max_u64(entry.time, counter->times.first));
-        else if (trace_has(trace, CAP_INSTRUCTIONS))
+            work->busy_ns += scope_overlap(counter->scope, entry.time, entry.end_time);
+        else if (trace_has(trace, CAP_INSTRUCTIONS) && counter->has_thread)
             histogram_add(&counter->statistics->gaps_ns,
                           clock_elapsed_ns(&trace->clock, entry.time, entry.end_time));
     }
@@ -81,7 +77,7 @@ static bool ends_voluntarily(const struct run *run)
 static bool count_run(struct counter *counter, const struct run *run, struct cpu *work)
 {
     const struct clock *clock = &counter->snapshot->trace->clock;
-    bool ends_within = interval_holds(counter->times, run->end_time);
+    bool ends_within = interval_holds(counter->scope->times, run->end_time);
     counter->statistics->end_reasons[run->end_reason] += ends_within;
     histogram_add(&counter->statistics->run_lengths,
                   counter->has_exact_runs ? clock_elapsed_ns(clock, run->time, run->end_time)
@@ -90,8 +86,6 @@ static bool count_run(struct counter *counter, const struct run *run, struct cpu
         /* The run ends in a switch-out. Any idle time after it is unknown here, and not shown. */
         work->to_thread = ends_within;
         work->voluntary_switches = ends_within && ends_voluntarily(run);
-    } else {
-        table_append(counter->runs, run);
     }
     bool is_new;
     int64_t *latest = map_get_or_add(&counter->latest_tids, (uint64_t)run->cpu, &is_new);
@@ -112,13 +106,18 @@ static bool count_thread(struct counter *counter, const struct thread_ref *threa
     struct statistics *statistics = counter->statistics;
     uint64_t cpus = 0;
     int64_t before = NO_ID;
+    counter->has_thread = scope_has_thread(counter->scope, thread->tid, thread->start_time);
     for (uint64_t end = thread->first; end < thread->end; ++*row) {
         struct run run = run_at(runs, *row);
         end = *row + 1 < table_count(runs) ? run_at(runs, *row + 1).entry : thread->end;
         struct cpu work = { .runs = 1,
                             .arrivals = before != NO_ID && before != run.cpu &&
-                                        interval_holds(counter->times, run.time) };
-        if (count_entries(counter, run.entry, end, &work))
+                                        interval_holds(counter->scope->times, run.time) };
+        bool is_within =
+            scope_has_cpu(counter->scope, run.cpu) && count_entries(counter, run.entry, end, &work);
+        if (is_within && !counter->has_exact_runs)
+            table_append(counter->runs, &run);
+        if (is_within && counter->has_thread)
             cpus += count_run(counter, &run, &work);
         before = run.cpu;
         if (*row % RUNS_PER_UPDATE == 0 && !progress_report(progress, *row, table_count(runs)))
@@ -136,9 +135,11 @@ static void count_switches(struct counter *counter)
     table_sort(counter->runs, run_compare_by_cpu);
     for (uint64_t i = 0; i < count; i++) {
         struct run run = run_at(counter->runs, i);
+        if (!scope_has_thread(counter->scope, run.tid, run.time))
+            continue;
         struct run next = i + 1 < count ? run_at(counter->runs, i + 1) : run;
         struct cpu *cpu = map_get_or_add(&counter->cpus, (uint64_t)run.cpu, NULL);
-        if (cpu_count_switches(cpu, &run, &next, counter->times))
+        if (cpu_count_switches(cpu, &run, &next, counter->scope->times))
             cpu->voluntary_switches += ends_voluntarily(&run);
     }
 }
@@ -186,7 +187,8 @@ static void count_delays(struct counter *counter)
     const struct snapshot *snapshot = counter->snapshot;
     for (uint64_t row = 0; row < snapshot_rows(snapshot, 0, SCAN_DELAYS).count; row++) {
         struct delay delay = delay_at(snapshot_rows(snapshot, 0, SCAN_DELAYS).table, row);
-        if (!interval_holds(counter->times, delay.ready_time))
+        if (!scope_has_interval(counter->scope, delay.tid, delay.cpu, delay.ready_time,
+                                delay.stay.to))
             continue;
         if (delay.doubts)
             counter->statistics->doubtful_delays++;
@@ -196,12 +198,12 @@ static void count_delays(struct counter *counter)
     }
 }
 
-bool statistics_take(const struct snapshot *snapshot, struct interval times,
+bool statistics_take(const struct snapshot *snapshot, const struct scope *scope,
                      struct progress_cb progress, struct statistics *statistics)
 {
     struct counter counter = {
         .snapshot = snapshot,
-        .times = times,
+        .scope = scope,
         .statistics = statistics,
         .has_exact_runs = trace_has(snapshot->trace, CAP_EXACT_RUNS),
         .cpus.value_size = sizeof(struct cpu),

@@ -107,6 +107,7 @@ struct invocation {
     const char *theme;
 
     struct workspace workspace;
+    bool is_exploring;
     char *next_path; /* the window that the explorer has asked for, or NULL; owned */
 };
 

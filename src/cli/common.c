@@ -82,7 +82,10 @@ enum exit_status run_on_snapshot(struct invocation *invocation, struct error *er
     struct trace *trace = open_path(invocation, invocation->paths[0], error);
     if (!trace)
         return STATUS_TROUBLE;
-    struct loaded_trace loaded = scan_trace(invocation, trace, invocation->command->tables);
+    /* A scope's positions and its cpu are looked up among the runs. */
+    unsigned tables =
+        invocation->command->tables | (invocation->given & SCOPE_OPTIONS ? SNAPSHOT_RUNS : 0U);
+    struct loaded_trace loaded = scan_trace(invocation, trace, tables);
     struct findings damage = { 0 };
     check_missing_shards(loaded.snapshot, &damage);
     loaded.snapshot->damaged |= damage.count > 0;

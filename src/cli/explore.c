@@ -48,6 +48,12 @@ static char *reopening_arguments(const struct invocation *invocation)
     return line;
 }
 
+static bool make_scope(const void *invocation, const struct snapshot *snapshot, struct scope *scope,
+                       struct error *error)
+{
+    return scope_of_options(invocation, snapshot, scope, error);
+}
+
 enum exit_status explore(struct invocation *invocation, struct explorer_options options,
                          struct error *error)
 {
@@ -58,6 +64,9 @@ enum exit_status explore(struct invocation *invocation, struct explorer_options 
     }
     options.at = given(invocation, OPTION_AT) ? &invocation->at : NULL;
     options.first_violation = given(invocation, OPTION_FIRST_VIOLATION);
+    options.make_scope = invocation->given & SCOPE_OPTIONS ? make_scope : NULL;
+    options.scope_context = invocation;
+    invocation->is_exploring = true;
     options.theme = invocation->theme;
     options.color = invocation->color;
     char *arguments = reopening_arguments(invocation);
@@ -107,6 +116,8 @@ static bool open_report(struct invocation *invocation, const struct trace *trace
 /* Runs the command that stands in for the explorer where there is no terminal. */
 static enum exit_status print(struct invocation *invocation, struct error *error)
 {
+    if (given(invocation, OPTION_WITH) && invocation->given & SCOPE_OPTIONS)
+        return TROUBLE(error, "--with has a scope only in the explorer, which needs a terminal");
     if (given(invocation, OPTION_WITH)) {
         struct invocation both = *invocation;
         both.paths = (char *[]){ invocation->paths[0], invocation->report_path, NULL };
@@ -165,7 +176,8 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
         invocation->next_path = NULL;
         status = explore_path(invocation, error);
         invocation->paths = named;
-        invocation->given &= ~(OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION));
+        invocation->given &=
+            ~(OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION) | SCOPE_OPTIONS);
         free(window);
     } while ((window = invocation->next_path));
     return status;
@@ -177,7 +189,7 @@ const struct command command_explore = {
     .summary = "the explorer; without a terminal, the same as info",
     .example = "weft samples/pool8 --first-violation",
     .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION) |
-               OPTION_BIT(OPTION_WITH) | OPTION_BIT(OPTION_SKIP),
+               OPTION_BIT(OPTION_WITH) | OPTION_BIT(OPTION_SKIP) | SCOPE_OPTIONS,
     .max_paths = 1,
     .run = run,
 };

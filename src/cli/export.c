@@ -26,6 +26,16 @@ static void write_csv(const struct invocation *invocation, const struct export *
     table_free(selected);
 }
 
+static bool has_run_in_scope(const struct table *runs, const struct scope *scope)
+{
+    for (uint64_t row = 0; row < table_count(runs); row++) {
+        struct run run = run_at(runs, row);
+        if (scope_has_run(scope, &run))
+            return true;
+    }
+    return false;
+}
+
 static enum exit_status print(const struct invocation *invocation, const struct snapshot *snapshot,
                               struct error *error)
 {
@@ -54,6 +64,10 @@ static enum exit_status print(const struct invocation *invocation, const struct 
     } else {
         write_csv(invocation, &export);
     }
+    if (!scope_is_whole(&filter.scope) &&
+        !has_run_in_scope(logged ? logged->runs : snapshot->runs, &filter.scope))
+        output_warning("%s: no run is in the scope: %s", snapshot->trace->path,
+                       scope_text(&filter.scope, snapshot).text);
     check_results_clear(&results);
     schedule_free(logged);
     return STATUS_CLEAN;

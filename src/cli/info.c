@@ -8,6 +8,17 @@
 #include "weft/model/format.h"
 #include "weft/model/report.h"
 
+/* What is listed and counted: the whole trace's figures, or the scope's. */
+struct info {
+    const struct snapshot *snapshot;
+    struct scope scope;
+    const struct schedule *counted; /* gives the instructions that a list of runs lacks; or NULL */
+    struct table *threads;          /* of struct thread_totals */
+    struct cpus cpus;
+    uint64_t records, instructions, switches;
+    uint64_t counts[MAX_COUNTERS];
+};
+
 /* Writes an array of the events that have a value in this state. The report may be NULL. */
 static void write_json_events(struct json *json, const char *key, const struct report *report,
                               enum counter_value_state state)
@@ -70,9 +81,19 @@ static void write_json_counts(struct json *json, const struct trace *trace, cons
     json_end_object(json);
 }
 
-static void write_json_stream(struct json *json, const struct snapshot *snapshot,
-                              const struct schedule *counted, uint32_t index)
+/* Returns true if all of a stream is in the scope. */
+static bool has_stream(const struct info *info, uint32_t index)
 {
+    const struct trace *trace = info->snapshot->trace;
+    const struct record_filter filter = { .scope = info->scope };
+    return scope_is_whole(&info->scope) ||
+           (trace_has(trace, CAP_THREAD_STREAMS) && !record_filter_needs_entries(&filter, trace) &&
+            scope_has_thread(&info->scope, trace->streams.items[index].tid, UNKNOWN));
+}
+
+static void write_json_stream(struct json *json, const struct info *info, uint32_t index)
+{
+    const struct snapshot *snapshot = info->snapshot;
     const struct trace *trace = snapshot->trace;
     const struct stream_summary *summary = &snapshot->streams[index].summary;
     json_begin_object(json, NULL);
@@ -81,27 +102,32 @@ static void write_json_stream(struct json *json, const struct snapshot *snapshot
     json_id(json, "cpu", snapshot->streams[index].cpu);
     json_count(json, "records", summary->records);
     json_count(json, "instructions",
-               counted ? cpu_instructions(&snapshot->cpus, trace->streams.items[index].id)
-                       : summary->instructions);
+               info->counted ? cpu_instructions(&info->cpus, trace->streams.items[index].id)
+                             : summary->instructions);
     json_bool(json, "damaged", summary->damaged);
     write_json_counts(json, trace, summary->counts);
     json_end_object(json);
 }
 
-static void write_json_lists(struct json *json, const struct snapshot *snapshot,
-                             const struct schedule *counted)
+static void write_json_lists(struct json *json, const struct info *info)
 {
+    const struct snapshot *snapshot = info->snapshot;
     const struct trace *trace = snapshot->trace;
-    render_json(view_of_cpus(trace, &snapshot->cpus), json);
+    render_json(view_of_cpus(trace, &info->cpus), json);
     json_begin_array(json, "threads");
-    render_json_rows(view_of_threads(snapshot, counted), json);
+    render_json_rows(view_of_threads(snapshot, info->threads, info->counted), json);
     const struct measurement *listed = trace->report ? report_thread_list(trace->report) : NULL;
     if (listed)
         render_json_rows(view_of_report_threads(listed), json);
     json_end_array(json);
+    struct table *processes = thread_totals_by_process(snapshot, info->threads);
+    render_json(view_of_processes(snapshot, processes), json);
+    table_free(processes);
     json_begin_array(json, "streams");
-    for (uint32_t i = 0; i < trace->streams.count; i++)
-        write_json_stream(json, snapshot, counted, i);
+    for (uint32_t i = 0; i < trace->streams.count; i++) {
+        if (has_stream(info, i))
+            write_json_stream(json, info, i);
+    }
     json_end_array(json);
     json_begin_array(json, "stray_files");
     for (size_t i = 0; i < trace->skipped_files.count; i++) {
@@ -113,8 +139,9 @@ static void write_json_lists(struct json *json, const struct snapshot *snapshot,
     json_end_array(json);
 }
 
-static void write_json(const struct snapshot *snapshot, const struct schedule *counted)
+static void write_json(const struct info *info)
 {
+    const struct snapshot *snapshot = info->snapshot;
     const struct trace *trace = snapshot->trace;
     struct json json = output_json();
     json_string(&json, "path", trace->path);
@@ -127,9 +154,10 @@ static void write_json(const struct snapshot *snapshot, const struct schedule *c
             json_count(&json, field->key, field->number);
     }
     json_bool(&json, "damaged", snapshot->damaged);
-    json_count(&json, "records", snapshot->records);
-    json_count(&json, "instructions", snapshot->instructions);
-    json_count(&json, "switches", snapshot->totals.switches);
+    scope_write_json(&info->scope, snapshot, &json);
+    json_count(&json, "records", info->records);
+    json_count(&json, "instructions", info->instructions);
+    json_count(&json, "switches", info->switches);
     json_count(&json, "lost_events", snapshot->totals.lost_events);
     json_count(&json, "clock_step_ns", gaps_clock_quality(snapshot).step_ns);
     json_bool(&json, "simulated_clock", snapshot->has_simulated_clock);
@@ -137,12 +165,12 @@ static void write_json(const struct snapshot *snapshot, const struct schedule *c
     json_timestamp(&json, "last_timestamp", clock_timestamp(&trace->clock, snapshot->end_time));
     json_count(&json, "duration_ns", snapshot_offset_ns(snapshot, snapshot->end_time));
     write_json_events(&json, "not_counted", trace->report, VALUE_NOT_COUNTED);
-    write_json_counts(&json, trace, snapshot->counts);
+    write_json_counts(&json, trace, info->counts);
     json_begin_object(&json, "counter_labels");
     for (size_t i = 0; i < trace->format->counter_count; i++)
         json_string(&json, trace->format->counters[i].key, trace->format->counters[i].label);
     json_end_object(&json);
-    write_json_lists(&json, snapshot, counted);
+    write_json_lists(&json, info);
     if (trace->report)
         write_json_report(&json, trace->report);
     json_end_object(&json);
@@ -156,20 +184,21 @@ static void write_field(const char *key, const char *value)
     output_line("  %-14s %s", label.text, value);
 }
 
-static void write_summary(const struct snapshot *snapshot)
+static void write_summary(const struct info *whole)
 {
+    const struct snapshot *snapshot = whole->snapshot;
     const struct trace *trace = snapshot->trace;
     if (trace_has(trace, CAP_TIMES)) {
         write_field("threads", text_count(snapshot->threads.count).text);
-        write_field("cpus", text_count(snapshot->cpus.count ? snapshot->cpus.count : UNKNOWN).text);
+        write_field("cpus", text_count(whole->cpus.count ? whole->cpus.count : UNKNOWN).text);
     }
     write_field("records", text_count(snapshot->records).text);
     if (trace_has(trace, CAP_EXACT_RUNS))
         write_field("lost events", text_count(snapshot->totals.lost_events).text);
     else
-        write_field("instructions", text_count(snapshot->instructions).text);
+        write_field("instructions", text_count(whole->instructions).text);
     if (trace_has(trace, CAP_TIMES)) {
-        write_field("switches", text_count(snapshot->totals.switches).text);
+        write_field("switches", text_count(whole->switches).text);
         write_field("duration", snapshot_duration_text(snapshot).text);
         write_field("clock step", text_duration(gaps_clock_quality(snapshot).step_ns).text);
     }
@@ -189,12 +218,12 @@ static void write_summary(const struct snapshot *snapshot)
 }
 
 /* Explains the marks before the threads' times, if there are any. */
-static void write_legend(const struct snapshot *snapshot)
+static void write_legend(const struct table *threads)
 {
     bool has_partial = false;
     bool has_doubtful = false;
-    for (size_t i = 0; i < snapshot->threads.count; i++) {
-        struct thread thread = thread_at(snapshot->threads.rows, i);
+    for (uint64_t i = 0; i < table_count(threads); i++) {
+        struct thread thread = thread_totals_at(threads, i).figures;
         has_partial |= *thread_run_text(&thread).text == '>' ||
                        *thread_wait_text(&thread, thread.worst_delay_ns).text == '>' ||
                        *thread_sleep_text(&thread).text == '>';
@@ -207,24 +236,35 @@ static void write_legend(const struct snapshot *snapshot)
         output_line("  ~ doubtful: events are missing from its runs, sleeps or delays");
 }
 
-static void write_counts(const struct invocation *invocation, const struct snapshot *snapshot)
+static void write_counts(const struct invocation *invocation, const struct info *info)
 {
+    const struct snapshot *snapshot = info->snapshot;
     const struct format *format = snapshot->trace->format;
-    if (format->counter_count == 0)
+    if (format->counter_count == 0 || (!scope_is_whole(&info->scope) && info->records == UNKNOWN))
         return;
     output_newline();
     output_heading(invocation, "  %15s  %s", "count", "of (those that are 0 are left out)");
     for (size_t i = 0; i < format->counter_count; i++) {
-        if (snapshot->counts[i] != 0 &&
-            (snapshot->counts[i] != UNKNOWN || trace_has(snapshot->trace, CAP_TIMES)))
-            output_line("  %15s  %s", text_count(snapshot->counts[i]).text,
-                        format->counters[i].label);
+        if (info->counts[i] != 0 &&
+            (info->counts[i] != UNKNOWN || trace_has(snapshot->trace, CAP_TIMES)))
+            output_line("  %15s  %s", text_count(info->counts[i]).text, format->counters[i].label);
     }
 }
 
-static void write_text(const struct invocation *invocation, const struct snapshot *snapshot,
-                       const struct schedule *counted)
+static void write_scope(const struct invocation *invocation, const struct info *info)
 {
+    output_newline();
+    output_scope(invocation, info->snapshot, &info->scope);
+    write_field("threads", text_count(table_count(info->threads)).text);
+    if (info->instructions != UNKNOWN)
+        write_field("instructions", text_count(info->instructions).text);
+    write_field("switches", text_count(info->switches).text);
+}
+
+static void write_text(const struct invocation *invocation, const struct info *whole,
+                       const struct info *info)
+{
+    const struct snapshot *snapshot = info->snapshot;
     const struct trace *trace = snapshot->trace;
     output_heading(invocation, "%s", trace->path);
     write_field("format", trace->format_name);
@@ -237,44 +277,117 @@ static void write_text(const struct invocation *invocation, const struct snapsho
         output_text_block(invocation, &text_block);
         return;
     }
-    write_summary(snapshot);
+    write_summary(whole);
+    if (!scope_is_whole(&info->scope))
+        write_scope(invocation, info);
     if (trace_has(trace, CAP_TIMES)) {
         output_newline();
-        output_table(invocation, view_of_threads(snapshot, counted));
-        write_legend(snapshot);
+        output_table(invocation, view_of_threads(snapshot, info->threads, info->counted));
+        write_legend(info->threads);
     }
-    if (snapshot->cpus.count > 0 && snapshot->totals.switches != UNKNOWN) {
+    if (info->cpus.count > 0 && info->switches != UNKNOWN) {
         output_newline();
-        output_table(invocation, view_of_cpus(trace, &snapshot->cpus));
+        output_table(invocation, view_of_cpus(trace, &info->cpus));
     }
-    write_counts(invocation, snapshot);
+    write_counts(invocation, info);
+}
+
+/* The cpus are owned only if `counted` is not NULL. */
+static struct info whole_info(const struct snapshot *snapshot, const struct schedule *counted)
+{
+    struct info info = { snapshot,
+                         WHOLE_SCOPE,
+                         counted,
+                         NULL,
+                         snapshot->cpus,
+                         snapshot->records,
+                         snapshot->instructions,
+                         .switches = snapshot->totals.switches };
+    memcpy(info.counts, snapshot->counts, sizeof info.counts);
+    /* A -record_file has no instruction counts of its own. With its trace, its runs give them. */
+    if (counted) {
+        info.cpus = cpus_from_runs(snapshot->trace, counted->runs, true);
+        info.switches = cpus_switches(&info.cpus);
+        info.instructions = cpu_instructions(&info.cpus, NO_ID);
+    }
+    return info;
+}
+
+/* Records are counted by stream, so a scope has counts only if it takes streams whole. */
+static void sum_streams(struct info *info)
+{
+    const struct snapshot *snapshot = info->snapshot;
+    bool has_any = false;
+    for (uint32_t i = 0; i < snapshot->trace->streams.count; i++) {
+        const struct stream_summary *summary = &snapshot->streams[i].summary;
+        if (!has_stream(info, i))
+            continue;
+        has_any = true;
+        info->records += summary->records;
+        for (size_t k = 0; k < MAX_COUNTERS; k++)
+            info->counts[k] = sum_if_known(info->counts[k], summary->counts[k]);
+    }
+    for (size_t k = 0; k < MAX_COUNTERS && !has_any; k++)
+        info->records = info->counts[k] = UNKNOWN;
+}
+
+/* The cpus are owned. A scope's switches are those in which its threads leave a cpu. */
+static struct info scoped_info(const struct info *whole, const struct scope *scope)
+{
+    const struct snapshot *snapshot = whole->snapshot;
+    struct statistics statistics;
+    statistics_take(snapshot, scope, NO_PROGRESS_CB, &statistics);
+    struct info info = { snapshot, *scope, scope_splits_threads(scope) ? NULL : whole->counted,
+                         .cpus = statistics.cpus,
+                         .instructions = snapshot->instructions == UNKNOWN
+                                             ? UNKNOWN
+                                             : statistics.total.instructions };
+    for (struct cpu *cpu = info.cpus.items; cpu < info.cpus.items + info.cpus.count; cpu++) {
+        const struct cpu *all = cpus_find(&whole->cpus, cpu->cpu);
+        if (all && !scope_limits_threads(scope) && interval_is_any(scope->times))
+            *cpu = *all;
+        else if (trace_has(snapshot->trace, CAP_EXACT_RUNS))
+            cpu->switches = cpu->switch_outs;
+        info.switches = sum_if_known(info.switches, cpu->switches);
+    }
+    if (whole->switches == UNKNOWN)
+        info.switches = UNKNOWN;
+    sum_streams(&info);
+    return info;
 }
 
 static enum exit_status print(const struct invocation *invocation, const struct snapshot *snapshot,
                               struct error *error)
 {
+    struct scope scope;
     struct schedule *counted;
     struct error warning = { "" };
-    if (!listing_count_runs(snapshot->trace, invocation->trace_path, &invocation->workspace,
+    if (invocation->given & SCOPE_OPTIONS && !trace_has(snapshot->trace, CAP_TIMES))
+        return TROUBLE(error, "%s: a %s has no schedule, so no scope applies to it",
+                       snapshot->trace->path, snapshot->trace->format_name);
+    if (!scope_of_options(invocation, snapshot, &scope, error) ||
+        !listing_count_runs(snapshot->trace, invocation->trace_path, &invocation->workspace,
                             &counted, &warning, error))
         return STATUS_TROUBLE;
     if (*warning.message)
         output_warning("%s", warning.message);
-    /* A -record_file has no instruction counts of its own. With its trace, its runs give them. */
-    struct snapshot shown = *snapshot;
-    if (counted) {
-        shown.cpus = cpus_from_runs(snapshot->trace, counted->runs, true);
-        shown.totals.switches = cpus_switches(&shown.cpus);
-        shown.instructions = cpu_instructions(&shown.cpus, NO_ID);
-    }
+    struct info whole = whole_info(snapshot, counted);
+    struct info info = scope_is_whole(&scope) ? whole : scoped_info(&whole, &scope);
+    info.threads = thread_totals_in_scope(snapshot, &scope, NO_PROGRESS_CB);
     if (given(invocation, OPTION_JSON))
-        write_json(&shown, counted);
+        write_json(&info);
     else
-        write_text(invocation, &shown, counted);
+        write_text(invocation, &whole, &info);
+    bool is_empty = !scope_is_whole(&scope) && table_count(info.threads) == 0;
+    if (is_empty)
+        output_warning("%s: no thread is seen to run or wait in the scope", snapshot->trace->path);
+    table_free(info.threads);
+    if (!scope_is_whole(&scope))
+        free(info.cpus.items);
     if (counted)
-        free(shown.cpus.items);
+        free(whole.cpus.items);
     schedule_free(counted);
-    return STATUS_CLEAN;
+    return is_empty ? STATUS_FOUND : STATUS_CLEAN;
 }
 
 const struct command command_info = {
@@ -282,6 +395,7 @@ const struct command command_info = {
     .operands = "PATH",
     .summary = "what a trace is: its threads, cpus and counts",
     .example = "weft info samples/pool8",
+    .options = SCOPE_OPTIONS,
     .max_paths = 1,
     .run = run_on_snapshot,
     .tables = SNAPSHOT_CPUS,

@@ -109,7 +109,7 @@ static void write_callers_of_kernel(const struct invocation *invocation,
 static void write_text(const struct invocation *invocation, const struct snapshot *snapshot,
                        const struct record_filter *filter, const struct profile *profile)
 {
-    struct str512 scope = profile_scope_text(snapshot, filter);
+    struct str512 scope = profile_scope_text(snapshot, &filter->scope);
     struct str512 startup = profile_startup_text(snapshot->trace, profile);
     output_heading(invocation, "%s%s%s", profile_weight_text(profile, profile->total).text,
                    *scope.text ? " " : "", scope.text);
@@ -123,7 +123,7 @@ static void write_text(const struct invocation *invocation, const struct snapsho
 }
 
 static void write_json(const struct invocation *invocation, const struct snapshot *snapshot,
-                       const struct profile *profile)
+                       const struct scope *scope, const struct profile *profile)
 {
     static const char *const units[] = { [PROFILE_INSTRUCTIONS] = "instructions",
                                          [PROFILE_SAMPLES] = "samples",
@@ -131,6 +131,7 @@ static void write_json(const struct invocation *invocation, const struct snapsho
     const struct location *entry = &profile->main_entry;
     struct json json = output_json();
     json_string(&json, "unit", units[profile->unit]);
+    scope_write_json(scope, snapshot, &json);
     json_count(&json, "total", profile->total);
     json_count(&json, "before_main", entry->stream != NO_STREAM ? entry->instruction - 1 : UNKNOWN);
     render_json(view_of_profile_modules(profile), &json);
@@ -235,7 +236,7 @@ static enum exit_status print(const struct invocation *invocation, struct stacks
     progress_bar_end();
     bool is_empty = profile->total == 0;
     if (given(invocation, OPTION_JSON))
-        write_json(invocation, snapshot, profile);
+        write_json(invocation, snapshot, &request.filter.scope, profile);
     else if (request.wants_paths)
         write_folded(invocation, profile);
     else if (!is_empty)

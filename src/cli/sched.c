@@ -9,20 +9,19 @@ static int by_order(const void *left, const void *right)
 
 /* Returns the runs that the options ask for: one thread's in its own order, a serial file's in the
  * file's, and others by cpu. */
-static struct table *select_runs(const struct invocation *invocation,
+static struct table *select_runs(const struct invocation *invocation, const struct scope *scope,
                                  const struct schedule *schedule)
 {
     bool by_thread = given(invocation, OPTION_THREAD);
     struct table *runs = runs_sorted(schedule->runs, by_thread             ? run_compare
                                                      : schedule->is_serial ? by_order
                                                                            : run_compare_by_cpu);
-    if (!by_thread && !given(invocation, OPTION_CPU))
+    if (scope_is_whole(scope))
         return runs;
     uint64_t kept = 0;
     for (uint64_t i = 0; i < table_count(runs) && kept < invocation->count; i++) {
         struct run run = run_at(runs, i);
-        if ((!by_thread || run.tid == invocation->filter.scope.tid) &&
-            (!given(invocation, OPTION_CPU) || run.cpu == invocation->filter.scope.cpu))
+        if (scope_has_run(scope, &run))
             table_write(runs, kept++, 1, &run);
     }
     table_truncate(runs, kept);
@@ -32,7 +31,9 @@ static struct table *select_runs(const struct invocation *invocation,
 static enum exit_status print(const struct invocation *invocation, const struct snapshot *snapshot,
                               struct error *error)
 {
-    if (!check_has_schedule(snapshot->trace, error))
+    struct record_filter filter;
+    if (!check_has_schedule(snapshot->trace, error) ||
+        !record_filter_of_options(invocation, snapshot, &filter, error))
         return STATUS_TROUBLE;
     struct schedule own = { .name = snapshot->trace->texts.schedule_source,
                             .runs = snapshot->runs };
@@ -42,15 +43,20 @@ static enum exit_status print(const struct invocation *invocation, const struct 
               listing_schedule(snapshot, invocation->trace_path, &invocation->workspace, error)))
         return STATUS_TROUBLE;
     const struct schedule *schedule = listed ? listed : &own;
-    struct table *runs = select_runs(invocation, schedule);
+    struct table *runs = select_runs(invocation, &filter.scope, schedule);
     struct view view = view_head(view_of_runs(snapshot, runs, false), invocation->count);
     if (given(invocation, OPTION_JSON)) {
         struct json json = output_json();
         json_string(&json, "format", snapshot->trace->format_name);
         json_string(&json, "account", schedule->name);
+        scope_write_json(&filter.scope, snapshot, &json);
         render_json(view, &json);
         json_end_object(&json);
     } else {
+        /* Each row shows its thread and its cpu. */
+        if (invocation->given & SCOPE_OPTIONS &
+            ~(OPTION_BIT(OPTION_THREAD) | OPTION_BIT(OPTION_CPU)))
+            output_scope(invocation, snapshot, &filter.scope);
         output_table(invocation, view);
     }
     bool no_match = view.count == 0 && invocation->given & FILTER_OPTIONS && invocation->count > 0;
@@ -66,7 +72,7 @@ const struct command command_sched = {
     .operands = "PATH",
     .summary = "a schedule's runs, or a schedule file's entries",
     .example = "weft sched samples/pool8/trace/cpu_schedule.bin.zip --thread 162",
-    .options = OPTION_BIT(OPTION_CPU) | OPTION_BIT(OPTION_THREAD) | OPTION_BIT(OPTION_COUNT),
+    .options = SCOPE_OPTIONS | OPTION_BIT(OPTION_COUNT),
     .max_paths = 1,
     .run = run_on_snapshot,
     .tables = SNAPSHOT_RUNS,

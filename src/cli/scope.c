@@ -13,7 +13,13 @@ bool record_filter_of_options(const struct invocation *invocation, const struct 
         return false;
     if (times->first > times->last)
         return error_set(error, "%s: --from is after --to", snapshot->trace->path);
-    return scope_select_threads(&filter->scope, snapshot, error);
+    if (!scope_select_threads(&filter->scope, snapshot, error))
+        return false;
+    /* The explorer has the terminal, and says it there. */
+    struct str512 caveat = scope_caveat(&filter->scope, snapshot);
+    if (*caveat.text && !invocation->is_exploring)
+        output_warning("%s: %s", snapshot->trace->path, caveat.text);
+    return true;
 }
 
 bool scope_of_options(const struct invocation *invocation, const struct snapshot *snapshot,

@@ -59,23 +59,35 @@ static bool parse_time(const char *text, const struct snapshot *snapshot, uint64
 
 enum term {
     TERM_THREAD,
+    TERM_PID,
+    TERM_NAME,
     TERM_CPU,
-    TERM_TYPE,
+    TERM_FROM,
+    TERM_TO,
+    SCOPE_TERMS,
+    TERM_TYPE = SCOPE_TERMS,
     TERM_FUNCTION,
     TERM_PC,
     TERM_ADDRESS,
-    TERM_FROM,
-    TERM_TO,
     TERM_COUNT,
 };
+
+static bool parse_id(const char *value, const char *prefix, int64_t *id, struct error *error)
+{
+    return text_parse_id(value, prefix, id) || error_set(error, "\"%s\" is not a number", value);
+}
 
 static bool parse_term(enum term term, const char *value, const struct snapshot *snapshot,
                        struct record_filter *filter, struct error *error)
 {
-    if (term == TERM_THREAD || term == TERM_CPU)
-        return text_parse_id(value, term == TERM_CPU ? "cpu" : "T",
-                             term == TERM_CPU ? &filter->scope.cpu : &filter->scope.tid) ||
-               error_set(error, "\"%s\" is not a number", value);
+    if (term == TERM_THREAD)
+        return parse_id(value, "T", &filter->scope.tid, error);
+    if (term == TERM_CPU)
+        return parse_id(value, "cpu", &filter->scope.cpu, error);
+    if (term == TERM_PID)
+        return parse_id(value, "", &filter->scope.pid, error);
+    if (term == TERM_NAME)
+        return scope_set_name(&filter->scope, value, error);
     if (term == TERM_TYPE)
         return (filter->kinds = record_kinds_named(value)) != 0 ||
                error_set(error, "\"%s\" is not one of %s", value, record_kind_names().text);
@@ -104,22 +116,50 @@ static struct str512 take_value(const char **text)
                  : text_first_word(start);
 }
 
+/* Parses the terms below `end` that a text starts with. Returns the rest, or NULL on an error. */
+static const char *parse_terms(const char *text, enum term end, const struct snapshot *snapshot,
+                               struct record_filter *filter, struct error *error)
+{
+    static const char *const prefixes[TERM_COUNT] = {
+        "thread:", "pid:", "name:", "cpu:", "from:", "to:", "type:", "function:", "pc:", "address:"
+    };
+    bool names_threads = false;
+    for (;; text = text_skip_blanks(text)) {
+        enum term term = 0;
+        while (term < end && !text_starts_with(text, prefixes[term]))
+            term++;
+        if (term == end)
+            break;
+        if (term <= TERM_NAME && !names_threads)
+            scope_clear_threads(&filter->scope);
+        names_threads |= term <= TERM_NAME;
+        text += strlen(prefixes[term]);
+        if (!parse_term(term, take_value(&text).text, snapshot, filter, error))
+            return NULL;
+    }
+    bool is_valid = !names_threads || scope_select_threads(&filter->scope, snapshot, error);
+    return is_valid ? text : NULL;
+}
+
+bool record_filter_parse_scope(const char *text, const struct snapshot *snapshot,
+                               struct scope *scope, struct error *error)
+{
+    struct record_filter filter = { .scope = *scope };
+    const char *rest = parse_terms(text, SCOPE_TERMS, snapshot, &filter, error);
+    *scope = filter.scope;
+    if (rest && *rest)
+        return error_set(
+            error,
+            "\"%s\" is not one of thread:TID, pid:PID, name:REGEX, cpu:N, from:POS and to:POS",
+            rest);
+    return rest != NULL;
+}
+
 bool record_filter_parse(const char *text, const struct snapshot *snapshot,
                          struct record_filter *filter, struct error *error)
 {
-    static const char *const prefixes[TERM_COUNT] = { "thread:", "cpu:",     "type:", "function:",
-                                                      "pc:",     "address:", "from:", "to:" };
-
-    for (;; text = text_skip_blanks(text)) {
-        enum term term = 0;
-        while (term < TERM_COUNT && !text_starts_with(text, prefixes[term]))
-            term++;
-        if (term == TERM_COUNT)
-            break;
-        text += strlen(prefixes[term]);
-        if (!parse_term(term, take_value(&text).text, snapshot, filter, error))
-            return false;
-    }
+    if (!(text = parse_terms(text, TERM_COUNT, snapshot, filter, error)))
+        return false;
     struct pattern *pattern = record_filter_pattern(text, error);
     filter->expressions[*filter->expressions[0].text != '\0'] = str512_printf("%s", text);
     pattern_free(pattern);

@@ -329,6 +329,7 @@ struct snapshot *snapshot_take(const struct trace *trace, struct index *index, u
         .strings = index_strings(index),
         .streams = memory_zeroed(trace->streams.count, sizeof *snapshot->streams),
         .window_starts = table_new(pager, sizeof(uint64_t)),
+        .thread_sets = memory_zeroed(1, sizeof(struct thread_set *)),
         .totals = UNKNOWN_TOTALS,
         .start_time = UNKNOWN,
         .end_time = UNKNOWN,
@@ -362,6 +363,11 @@ void snapshot_free(struct snapshot *snapshot)
         free(snapshot->streams[i].rows);
     }
     findings_clear(&snapshot->findings);
+    for (struct thread_set *set = *snapshot->thread_sets, *next; set; set = next) {
+        next = set->next;
+        free(set);
+    }
+    free(snapshot->thread_sets);
     free(snapshot->threads.items);
     free(snapshot->cpus.items);
     free(snapshot->recorded_cpus.items);

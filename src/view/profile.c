@@ -52,21 +52,20 @@ struct str64 profile_share_text(const struct profile *profile, uint64_t weight)
     return str64_printf("%s%%", text_decimal((double)permille / 10, 1).text);
 }
 
-struct str512 profile_scope_text(const struct snapshot *snapshot,
-                                 const struct record_filter *filter)
+struct str512 profile_scope_text(const struct snapshot *snapshot, const struct scope *scope)
 {
     struct str512 text = { "" };
-    if (filter->scope.tid != NO_ID)
-        str512_append(
-            &text, " in %s",
-            snapshot_thread_name(snapshot, filter->scope.tid, filter->scope.times.first).text);
-    if (filter->scope.cpu != NO_ID)
-        str512_append(&text, " on cpu %s", trace_cpu_name(filter->scope.cpu).text);
-    if (filter->scope.times.first > 0)
-        str512_append(&text, " from %s",
-                      snapshot_time_text(snapshot, filter->scope.times.first).text);
-    if (filter->scope.times.last != UNKNOWN)
-        str512_append(&text, " to %s", snapshot_time_text(snapshot, filter->scope.times.last).text);
+    struct scope threads = *scope;
+    threads.cpu = NO_ID;
+    threads.times = ANY_INTERVAL;
+    if (scope_limits_threads(scope))
+        str512_append(&text, " in %s", scope_text(&threads, snapshot).text);
+    if (scope->cpu != NO_ID)
+        str512_append(&text, " on cpu %s", trace_cpu_name(scope->cpu).text);
+    if (scope->times.first > 0)
+        str512_append(&text, " from %s", snapshot_time_text(snapshot, scope->times.first).text);
+    if (scope->times.last != UNKNOWN)
+        str512_append(&text, " to %s", snapshot_time_text(snapshot, scope->times.last).text);
     return str512_printf("%s", text_skip_blanks(text.text));
 }
 

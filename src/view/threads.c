@@ -1,4 +1,4 @@
-/* The view of a trace's threads. */
+/* The views of a trace's threads and of its processes. */
 #include <stdlib.h>
 
 #include "weft/view/views.h"
@@ -31,10 +31,10 @@ static void share_columns(struct view_row *row)
 }
 
 /* Adds a thread's instructions, in all and by cpu. `counted` gives them, if it is not NULL. */
-static void add_instructions(struct view_row *row, const struct schedule *counted)
+static void add_instructions(struct view_row *row, const struct thread_ref *ref, uint64_t total,
+                             const struct schedule *counted)
 {
-    const struct thread_ref *ref = row->item;
-    uint64_t total = ref->done || ref->end > ref->first ? ref->instructions : UNKNOWN;
+    bool is_whole = total == ref->instructions;
     struct cpu_shares shares = { 0 };
     if (counted && view_selects_next(row, 2)) {
         shares = schedule_shares(counted, ref->tid);
@@ -43,7 +43,8 @@ static void add_instructions(struct view_row *row, const struct schedule *counte
             total += shares.items[i].instructions;
     }
     COLUMN_COUNT(row, "instructions", total);
-    if (view_add_column(row, "instructions_by_cpu", CELL_MAP) && total != UNKNOWN) {
+    if (view_add_column(row, "instructions_by_cpu", CELL_MAP) && total != UNKNOWN &&
+        (counted || is_whole)) {
         shares = counted ? shares : snapshot_shares(row->view->snapshot, ref);
         view_set_nested(row, share_columns, shares.items, shares.count, sizeof *shares.items);
     } else {
@@ -52,71 +53,68 @@ static void add_instructions(struct view_row *row, const struct schedule *counte
 }
 
 /* Adds the figures as people see them, with the marks of those that are growing or uncertain. */
-static void add_shown_figures(struct view_row *row, const struct thread *thread)
+static void add_shown_figures(struct view_row *row, const struct thread_ref *ref,
+                              const struct thread *thread)
 {
     const struct snapshot *snapshot = row->view->snapshot;
-    const struct thread_ref *ref = row->item;
     uint64_t wait_ns = thread_seen_wait_ns(thread);
     uint64_t worst_ns = thread_seen_worst_ns(thread);
     row->is_extra = true;
     COLUMN_WORD(row, "growing", !ref->done && ref->end > ref->first ? "+" : "");
     COLUMN_COUNT(row, "cpus", thread->cpu_count);
-    COLUMN_SHOWN(row, "from", ref->start_time, snapshot_time_text(snapshot, ref->start_time).text);
-    COLUMN_SHOWN(row, "to", ref->end_time,
-                 snapshot_time_text(snapshot, ref->done ? ref->end_time : UNKNOWN).text);
+    COLUMN_SHOWN(row, "from", thread->start_time,
+                 snapshot_time_text(snapshot, thread->start_time).text);
+    COLUMN_SHOWN(row, "to", thread->end_time,
+                 snapshot_time_text(snapshot, ref->done ? thread->end_time : UNKNOWN).text);
     COLUMN_SHOWN(row, "run", thread_seen_run_ns(thread), thread_run_text(thread).text);
     COLUMN_SHOWN(row, "wait", wait_ns, thread_wait_text(thread, wait_ns).text);
     COLUMN_SHOWN(row, "worst", worst_ns, thread_wait_text(thread, worst_ns).text);
     COLUMN_SHOWN(row, "sleep", thread->sleep_ns, thread_sleep_text(thread).text);
 }
 
-static void add_thread(struct view_row *row, const struct schedule *counted)
+void view_add_thread(struct view_row *row, const struct thread_totals *totals,
+                     const struct schedule *counted)
 {
+    static const struct thread_ref no_thread;
     const struct snapshot *snapshot = row->view->snapshot;
     const struct clock *clock = &snapshot->trace->clock;
-    const struct thread_ref *ref = row->item;
-    struct thread thread = { 0 };
-    if (row->index != UNKNOWN)
-        thread = thread_at(snapshot->threads.rows, row->index);
-    COLUMN_ID(row, "tid", ref->tid);
-    COLUMN_ID(row, "pid", thread.pid);
-    COLUMN_TEXT(row, "name", strings_get(snapshot->strings, thread.name));
+    const struct thread_ref *ref =
+        row->index == UNKNOWN ? &no_thread : &snapshot->threads.items[totals->index];
+    const struct thread *thread = &totals->figures;
+    COLUMN_ID(row, "tid", thread->tid);
+    COLUMN_ID(row, "pid", thread->pid);
+    COLUMN_TEXT(row, "name", strings_get(snapshot->strings, thread->name));
     row->style = CELL_STYLE_THREAD;
     COLUMN(row, "label", CELL_WORD,
-           view_set(row, row->index,
-                    snapshot_label(snapshot, &snapshot->threads.items[row->index]).text));
+           view_set(row, totals->index, snapshot_label(snapshot, ref).text));
     row->style = ref->done ? CELL_STYLE_PLAIN : CELL_STYLE_FAINT;
-    add_instructions(row, counted);
-    COLUMN_NS(row, "run_ns", thread.run_ns);
+    add_instructions(row, ref, thread->instructions, counted);
+    COLUMN_NS(row, "run_ns", thread->run_ns);
     row->is_extra = !trace_has(snapshot->trace, CAP_EXACT_RUNS);
-    COLUMN_NS(row, "last_run_ns", thread.last_run_ns);
-    COLUMN_NS(row, "open_run_ns", thread.open_run_ns);
-    COLUMN_NS(row, "wait_ns", thread.wait_ns);
-    COLUMN_NS(row, "open_wait_ns", thread.open_wait_ns);
-    COLUMN_NS(row, "sleep_ns", thread.sleep_ns);
-    COLUMN_NS(row, "worst_delay_ns", thread.worst_delay_ns);
-    COLUMN_COUNT(row, "switch_outs", thread.switch_outs);
-    COLUMN_COUNT(row, "unpaired_outs", thread.unpaired_outs);
-    COLUMN_COUNT(row, "samples", thread.samples);
-    COLUMN_BOOL(row, "doubtful", thread.is_doubtful);
+    COLUMN_NS(row, "last_run_ns", thread->last_run_ns);
+    COLUMN_NS(row, "open_run_ns", thread->open_run_ns);
+    COLUMN_NS(row, "wait_ns", thread->wait_ns);
+    COLUMN_NS(row, "open_wait_ns", thread->open_wait_ns);
+    COLUMN_NS(row, "sleep_ns", thread->sleep_ns);
+    COLUMN_NS(row, "worst_delay_ns", thread->worst_delay_ns);
+    COLUMN_COUNT(row, "switch_outs", thread->switch_outs);
+    COLUMN_COUNT(row, "unpaired_outs", thread->unpaired_outs);
+    COLUMN_COUNT(row, "samples", thread->samples);
+    COLUMN_BOOL(row, "doubtful", thread->is_doubtful);
     row->is_extra = false;
-    COLUMN_COUNT(row, "migrations", thread.migrations);
-    COLUMN_TIMESTAMP(row, "first_timestamp", clock_timestamp(clock, ref->start_time));
-    COLUMN_TIMESTAMP(row, "last_timestamp", clock_timestamp(clock, ref->end_time));
-    add_shown_figures(row, &thread);
+    COLUMN_COUNT(row, "migrations", thread->migrations);
+    COLUMN_TIMESTAMP(row, "first_timestamp", clock_timestamp(clock, thread->start_time));
+    COLUMN_TIMESTAMP(row, "last_timestamp", clock_timestamp(clock, thread->end_time));
+    add_shown_figures(row, ref, thread);
 }
 
 static void thread_columns(struct view_row *row)
 {
-    add_thread(row, NULL);
+    view_add_thread(row, row->item, row->view->context);
 }
 
-static void counted_thread_columns(struct view_row *row)
-{
-    add_thread(row, row->view->context);
-}
-
-struct view view_of_threads(const struct snapshot *snapshot, const struct schedule *counted)
+struct view view_of_threads(const struct snapshot *snapshot, const struct table *threads,
+                            const struct schedule *counted)
 {
     static const struct text_column with_instructions[] = {
         { "label", "label", 2, -5 },
@@ -141,10 +139,35 @@ struct view view_of_threads(const struct snapshot *snapshot, const struct schedu
         { 0 },
     };
     return (struct view){ "threads",
-                          counted ? counted_thread_columns : thread_columns,
+                          thread_columns,
                           trace_has(snapshot->trace, CAP_EXACT_RUNS) ? with_times
                                                                      : with_instructions,
-                          VIEW_ARRAY(snapshot->threads.items, snapshot->threads.count),
+                          VIEW_TABLE(threads),
                           .snapshot = snapshot,
                           .context = counted };
+}
+
+static void process_columns(struct view_row *row)
+{
+    const struct thread_totals *process = row->item;
+    const struct thread *sum = &process->figures;
+    COLUMN_ID(row, "pid", sum->pid);
+    COLUMN_TEXT(row, "name", strings_get(row->view->snapshot->strings, sum->name));
+    COLUMN_COUNT(row, "threads", process->thread_count);
+    COLUMN_COUNT(row, "instructions", sum->instructions);
+    COLUMN_NS(row, "run_ns", sum->run_ns);
+    COLUMN_NS(row, "wait_ns", sum->wait_ns);
+    COLUMN_NS(row, "sleep_ns", sum->sleep_ns);
+    COLUMN_NS(row, "worst_delay_ns", sum->worst_delay_ns);
+    COLUMN_COUNT(row, "switch_outs", sum->switch_outs);
+    COLUMN_COUNT(row, "migrations", sum->migrations);
+    COLUMN_COUNT(row, "samples", sum->samples);
+    COLUMN_BOOL(row, "doubtful", sum->is_doubtful);
+    COLUMN_BOOL(row, "partial", process->is_partial);
+}
+
+struct view view_of_processes(const struct snapshot *snapshot, const struct table *processes)
+{
+    return (struct view){ "processes", process_columns, VIEW_TABLE(processes),
+                          .snapshot = snapshot };
 }

@@ -16,7 +16,7 @@ TEST(both_counts_of_a_replays_switches_follow_from_one_row)
     struct opened *opened = open_with_tables("samples/pool8/replay");
     const struct cpus *cpus = &opened->snapshot->cpus;
     struct statistics statistics;
-    assert_true(statistics_take(opened->snapshot, ANY_INTERVAL, NO_PROGRESS_CB, &statistics));
+    assert_true(statistics_take(opened->snapshot, &WHOLE_SCOPE, NO_PROGRESS_CB, &statistics));
     assert_int_equal(opened->snapshot->totals.switches, 65);
     assert_int_equal(statistics.total.switches, 65);
     assert_int_equal(statistics.total.switch_outs, 72);

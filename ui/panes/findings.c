@@ -30,6 +30,12 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
     ADD_COLUMN(columns, "message", NULL, 1);
 }
 
+static bool hides(const struct pane *pane, uint64_t index)
+{
+    return !scope_has_finding(pane->results->scope, pane->results->trace,
+                              &findings_of(pane)->items[index]);
+}
+
 static uint64_t cursor_row(const struct pane *pane)
 {
     return pane->cursor->finding;
@@ -78,6 +84,11 @@ static struct str512 detail(const struct pane *pane)
 {
     if (site_pane_is_partial(pane))
         return str512_printf("so far");
+    const struct table *shown = pane->sort_filter.rows;
+    if (pane_has_scope(pane) && shown && pane->sort_filter.stage == ROWS_READY &&
+        table_count(shown) < findings_of(pane)->count)
+        return str512_printf("%s of %s", text_count(table_count(shown)).text,
+                             text_count(findings_of(pane)->count).text);
     return str512_printf("%s", pane->results->snapshot->complete ? "" : "provisional");
 }
 
@@ -86,6 +97,8 @@ const struct pane_type findings_pane = {
     .draw_details = draw_details,
     .cursor_row = cursor_row,
     .location_of = table_pane_location,
+    .is_narrowed = pane_has_scope,
+    .hides = hides,
     .detail = detail,
     .refresh = site_pane_refresh,
 };

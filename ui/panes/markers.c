@@ -41,6 +41,16 @@ static enum role mark(const struct pane *pane, uint64_t index)
     return is_foreign ? ROLE_ERROR : mark_at(pane->results, &location);
 }
 
+static bool hides(const struct pane *pane, uint64_t index)
+{
+    const struct snapshot *snapshot = pane->results->snapshot;
+    struct index_entry entry =
+        index_entry_at(snapshot->entries, cursor_thread(pane->cursor)->first + index);
+    uint64_t end = trace_has(snapshot->trace, CAP_EXACT_RUNS) ? entry.end_time : UNKNOWN;
+    return !scope_has_interval(pane->results->scope, entry.tid, snapshot_cpu_of(snapshot, &entry),
+                               entry.time, end);
+}
+
 static uint64_t cursor_row(const struct pane *pane)
 {
     uint64_t entry = pane->cursor->entry;
@@ -66,9 +76,10 @@ static struct str512 detail(const struct pane *pane)
     return thread ? str512_printf("%s", text_thread(thread->tid).text) : str512_printf("%s", "");
 }
 
-#define COMMON                                                               \
-    .detail = detail, .draw_heading = table_pane_draw_heading, .mark = mark, \
-    .cursor_row = cursor_row, .is_of_cursor_thread = true
+#define COMMON                                                                            \
+    .detail = detail, .draw_heading = table_pane_draw_heading, .mark = mark,              \
+    .cursor_row = cursor_row, .is_of_cursor_thread = true, .is_narrowed = pane_has_scope, \
+    .hides = hides
 
 const struct pane_type markers_pane = { TABLE_PANE("CPU_ID markers", add_columns),
                                         .tab_name = "CPU_ID", COMMON };

@@ -114,6 +114,14 @@ struct pane_type {
     uint64_t (*cursor_row)(const struct pane *pane);
     struct location (*location_of)(const struct pane *pane, uint64_t index);
 
+    /* While `is_narrowed`, a list leaves out the rows that it `hides`. */
+    bool (*is_narrowed)(const struct pane *pane);
+    bool (*hides)(const struct pane *pane, uint64_t index);
+
+    /* For a table that is in groups while it is narrowed: the row that heads a row's group, which
+     * may be that row. Groups are sorted by those rows. */
+    uint64_t (*parent_of)(const struct pane *pane, uint64_t index);
+
     /* For a list that has headings among its rows, and so sorts itself. */
     void (*sort)(struct pane *pane, const struct sort_column *column, bool is_descending);
     bool (*is_heading)(const struct pane *pane, uint64_t index);
@@ -138,6 +146,12 @@ int draw_thread_label(const struct results *results, const struct canvas *row, i
 
 /* Returns the role of the ▲ beside a record with a finding or a foreign marker; else ROLE_TEXT. */
 enum role mark_at(const struct results *results, const struct location *location);
+
+/* Returns true unless the scope is the whole trace; an `is_narrowed`. */
+static inline bool pane_has_scope(const struct pane *pane)
+{
+    return !scope_is_whole(pane->results->scope);
+}
 
 enum role selection_role(const struct pane *pane);
 

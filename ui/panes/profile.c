@@ -24,7 +24,6 @@ struct profile_job {
 };
 
 struct profile_state {
-    const struct filter *filter;
     bool is_off_cpu;
     bool is_in_graph;
 
@@ -64,19 +63,13 @@ static struct profile_request wanted_request(const struct pane *pane)
 {
     const struct profile_state *state = pane->state;
     struct profile_request request = { record_filter_of_all(), state->is_off_cpu, true };
-    request.filter.scope.times = range_times(pane->range);
-    if (state->filter->is_set) {
-        request.filter.scope.tid = state->filter->record_filter.scope.tid;
-        request.filter.scope.cpu = state->filter->record_filter.scope.cpu;
-        request.filter.runs = state->filter->record_filter.runs;
-    }
+    request.filter.scope = range_scope(pane->range);
     return request;
 }
 
 static bool is_same_request(const struct profile_request *a, const struct profile_request *b)
 {
-    return a->is_off_cpu == b->is_off_cpu && a->filter.runs == b->filter.runs &&
-           scope_equal(&a->filter.scope, &b->filter.scope);
+    return a->is_off_cpu == b->is_off_cpu && scope_equal(&a->filter.scope, &b->filter.scope);
 }
 
 static void set_result(struct pane *pane, struct profile_job *done)
@@ -418,17 +411,11 @@ void profile_pane_zoom(struct pane *pane, struct request request)
         state->graph.zoomed = request.argument > 0 ? state->graph.selected : 0;
 }
 
-void profile_pane_follow(struct pane *pane, const struct filter *filter)
-{
-    if (pane->state)
-        ((struct profile_state *)pane->state)->filter = filter;
-}
-
 static struct str512 detail(const struct pane *pane)
 {
     const struct profile *profile = shown_profile(pane);
     struct profile_request request = wanted_request(pane);
-    struct str512 scope = profile_scope_text(pane->results->snapshot, &request.filter);
+    struct str512 scope = profile_scope_text(pane->results->snapshot, &request.filter.scope);
     struct str512 order = sort_filter_detail(&pane->sort_filter);
     struct str512 text = str512_printf("%s", request.is_off_cpu ? "off cpu" : "on cpu");
     if (profile)

@@ -1,10 +1,7 @@
-/* The keys of the Profile pane, and the filter that it follows. */
+/* The keys of the Profile pane. */
 #pragma once
 
-#include "../filter.h"
 #include "pane.h"
-
-void profile_pane_follow(struct pane *pane, const struct filter *filter);
 
 void profile_pane_switch_focus(struct pane *pane, struct request request);
 void profile_pane_switch_unit(struct pane *pane, struct request request);

@@ -247,10 +247,14 @@ static void draw_record(const struct pane *pane, const struct canvas *row,
 
 static const char *when_empty(const struct pane *pane)
 {
-    if (filter_of(pane)->is_set)
+    if (*filter_of(pane)->text.text)
         return filter_of(pane)->has_first && filter_of(pane)->has_last
                    ? "No record passes the filter. Esc removes it."
                    : "Filtering… Esc stops.";
+    if (filter_of(pane)->is_set)
+        return filter_of(pane)->has_first && filter_of(pane)->has_last
+                   ? "No record is in the scope. u clears it."
+                   : "Filtering…";
     if (filter_is_by_time(filter_of(pane)))
         return filter_of(pane)->has_first && filter_of(pane)->has_last ? "No record can be read."
                                                                        : "Merging the threads…";
@@ -419,7 +423,8 @@ static void move(struct pane *pane, struct motion motion)
 static struct str512 filter_detail(const struct pane *pane)
 {
     const struct filter *filter = filter_of(pane);
-    struct str512 text = str512_printf("&%s", filter->text.text);
+    struct str512 text =
+        *filter->text.text ? str512_printf("&%s", filter->text.text) : str512_printf("in scope");
     for (enum side side = SIDE_A; side < SIDE_COUNT && pane->results->diff; side++) {
         if (pane->results->diff->sides[side]->runs == filter->record_filter.runs)
             str512_append(&text, " of the %s", pane->results->diff->sides[side]->name);

@@ -8,11 +8,15 @@
 #include "weft/model/record_filter.h"
 
 enum {
-    MAX_ROWS_SORTED_IN_PLACE = 20000
+    MAX_ROWS_SORTED_IN_PLACE = 20000,
+    PARENT_VALUE_BYTES = 17,
+    PARENT_INDEX_BYTES = 4,
 };
 
 struct keyed_row {
-    unsigned char key[24]; /* the group and whether the value is unknown, then the value */
+    /* A value is its group and whether it is unknown, and then its bytes. A row that has a parent
+     * has the parent's value, the parent's index, and then its own value. */
+    unsigned char key[40];
     uint64_t index;
 };
 
@@ -39,13 +43,24 @@ static bool is_before(const void *row, const void *key)
     return by_key(row, key) < 0;
 }
 
+static bool is_narrowed(const struct pane *pane)
+{
+    return pane->type->is_narrowed && pane->type->is_narrowed(pane);
+}
+
+static bool has_parents(const struct pane *pane)
+{
+    return pane->type->parent_of && is_narrowed(pane);
+}
+
 static bool is_keyed(const struct pane *pane)
 {
-    return pane->sort_filter.chosen.column && !pane->type->sort;
+    return (pane->sort_filter.chosen.column && !pane->type->sort) || has_parents(pane);
 }
 
 /* Reads the cells that a list is sorted by. */
 struct key_reader {
+    const struct pane *pane;
     struct view view;
     struct view_row row;
     struct view_cell *cell; /* NULL if the list is not sorted by keys */
@@ -54,8 +69,9 @@ struct key_reader {
 
 static void key_reader_open(struct key_reader *reader, const struct pane *pane)
 {
+    reader->pane = pane;
     reader->cell = NULL;
-    if (!is_keyed(pane) || pane->type->count(pane) == 0)
+    if (!is_keyed(pane) || !pane->sort_filter.chosen.column || pane->type->count(pane) == 0)
         return;
     reader->view = pane->type->view(pane);
     view_row_open(&reader->row, &reader->view);
@@ -69,24 +85,42 @@ static void key_reader_close(struct key_reader *reader)
         view_row_close(&reader->row);
 }
 
+static void write_big_endian(unsigned char *bytes, size_t size, uint64_t number)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (unsigned char)(number >> 8 * (size - 1 - i));
+}
+
+/* Writes a row's value into zeroed bytes. */
+static void write_value(struct key_reader *reader, uint64_t index, unsigned char *key, size_t size)
+{
+    struct view_cell *cell = reader->cell;
+    if (!cell)
+        return;
+    view_row_read(&reader->row, index);
+    bool is_text = cell->number == UNKNOWN && (cell->type == CELL_WORD || cell->type == CELL_TEXT);
+    key[0] = (unsigned char)(2 * reader->row.group + (!is_text && cell->number == UNKNOWN));
+    if (is_text)
+        memcpy(key + 1, view_cell_text(cell), strnlen(view_cell_text(cell), size - 1));
+    else
+        write_big_endian(key + 1, sizeof cell->number, cell->number);
+    /* The first byte stays, so groups keep their order and what is unknown comes last. */
+    for (size_t i = 1; i < size && reader->is_descending; i++)
+        key[i] ^= UINT8_MAX;
+}
+
 static struct keyed_row key_reader_read(struct key_reader *reader, uint64_t index)
 {
     struct keyed_row keyed = { .index = index };
-    struct view_cell *cell = reader->cell;
-    if (!cell)
-        return keyed;
-    view_row_read(&reader->row, index);
-    bool is_text = cell->number == UNKNOWN && (cell->type == CELL_WORD || cell->type == CELL_TEXT);
-    keyed.key[0] = (unsigned char)(2 * reader->row.group + (!is_text && cell->number == UNKNOWN));
-    if (is_text) {
-        const char *text = view_cell_text(cell);
-        memcpy(keyed.key + 1, text, strnlen(text, sizeof keyed.key - 1));
+    size_t used = 0;
+    if (has_parents(reader->pane)) {
+        uint64_t parent = reader->pane->type->parent_of(reader->pane, index);
+        write_value(reader, parent, keyed.key, PARENT_VALUE_BYTES);
+        write_big_endian(keyed.key + PARENT_VALUE_BYTES, PARENT_INDEX_BYTES, parent);
+        used = PARENT_VALUE_BYTES + PARENT_INDEX_BYTES;
+        keyed.key[used++] = parent != index;
     }
-    for (size_t i = 0; i < sizeof cell->number && !is_text; i++)
-        keyed.key[1 + i] = (unsigned char)(cell->number >> (56 - 8 * i));
-    /* The first byte stays, so groups keep their order and what is unknown comes last. */
-    for (size_t i = 1; i < sizeof keyed.key && reader->is_descending; i++)
-        keyed.key[i] ^= UINT8_MAX;
+    write_value(reader, index, keyed.key + used, sizeof keyed.key - used);
     return keyed;
 }
 
@@ -150,10 +184,13 @@ static void collect_rows(struct pane *pane)
     key_reader_open(&reader, pane);
     while (sort_filter->collected < count && !hit_match_limit &&
            worker_monotonic_ms() - start_ms < TIME_SLICE_MS) {
-        struct keyed_row keyed = key_reader_read(&reader, sort_filter->collected++);
-        if (!pattern || list_is_heading(pane, keyed.index) ||
-            list_row_matches(pane, keyed.index, pattern))
+        uint64_t index = sort_filter->collected++;
+        if (is_narrowed(pane) && pane->type->hides(pane, index))
+            continue;
+        if (!pattern || list_is_heading(pane, index) || list_row_matches(pane, index, pattern)) {
+            struct keyed_row keyed = key_reader_read(&reader, index);
             table_append(sort_filter->rows, &keyed);
+        }
         hit_match_limit = pattern && pattern_hit_limit(pattern);
     }
     key_reader_close(&reader);
@@ -176,7 +213,7 @@ bool sort_filter_refresh(struct pane *pane)
     sort_filter->results_generation = pane->results->generation;
     sort_filter->tid = tid;
     take_sorted(pane);
-    if (!sort_filter->chosen.pattern && !is_keyed(pane))
+    if (!sort_filter->chosen.pattern && !is_keyed(pane) && !is_narrowed(pane))
         return true;
     if (!sort_filter->rows) {
         sort_filter->rows =

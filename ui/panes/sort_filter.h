@@ -26,7 +26,7 @@ struct sort_choice {
 struct sort_filter {
     const struct sort_column *columns; /* end with a null name; NULL if it cannot be sorted */
     struct sort_choice chosen;
-    struct table *rows; /* NULL without a column or a pattern, or if they are out of date */
+    struct table *rows; /* NULL while all rows show in their own order, or are out of date */
     enum {
         ROWS_COLLECTING,
         ROWS_SORTING,

@@ -1,4 +1,4 @@
-/* The Statistics pane, of the range or the whole trace. */
+/* The Statistics pane, of the range or else the scope. */
 #include "../range.h"
 #include "pane.h"
 
@@ -20,7 +20,10 @@ static int write_lines(const struct pane *pane, const struct canvas *canvas, int
 static struct str512 detail(const struct pane *pane)
 {
     const struct range *range = pane->range;
-    return range->stage == RANGE_NONE ? str512_printf("the whole trace") : range_text(range);
+    struct str512 scope = scope_text(pane->results->scope, pane->results->snapshot);
+    if (range->stage == RANGE_NONE)
+        return *scope.text ? scope : str512_printf("the whole trace");
+    return str512_printf("%s%s", range_text(range).text, *scope.text ? " in the scope" : "");
 }
 
 const struct pane_type statistics_pane = { WRAPPED_TEXT_PANE("Statistics", write_lines),

@@ -1,6 +1,7 @@
 /* The Threads pane, in two forms: by instructions, and by the times of running and waiting. Both
- * have the columns of --with. */
+ * have the columns of --with, and can be grouped by process. */
 #include "table.h"
+#include "thread_rows.h"
 
 /* Returns a thread's instructions, else its time, else the report's first figure for it. */
 static struct str64 report_figure(const struct measurement *report,
@@ -16,14 +17,39 @@ static struct str64 report_figure(const struct measurement *report,
                             REPORT_FIGURE_WIDTH - 1);
 }
 
-static void columns_with_report(struct view_row *row)
+/* Adds the cells in which the row of a process differs from a thread's. */
+static void add_identity(struct view_row *row, const struct pane *pane,
+                         const struct thread_totals *totals)
 {
-    const struct report_columns *columns = row->view->context;
+    const struct thread *figures = &totals->figures;
+    bool is_process = totals->thread_count > 0;
+    const char *name = strings_get(pane->results->snapshot->strings, figures->name);
+    row->style = is_process ? CELL_STYLE_TITLE : CELL_STYLE_PLAIN;
+    COLUMN_WORD(row, "fold",
+                !is_process                                 ? ""
+                : thread_rows_is_folded(pane, figures->pid) ? "+"
+                                                            : "-");
+    COLUMN_ID(row, "id", is_process ? figures->pid : figures->tid);
+    COLUMN_TEXT(row, "title", is_process && figures->pid == NO_ID ? "(no known pid)" : name);
+    COLUMN_SHOWN(row, "threads", totals->thread_count,
+                 is_process ? text_count(totals->thread_count).text : "");
+    row->style = CELL_STYLE_THREAD;
+    COLUMN(row, "mark", CELL_WORD,
+           view_set(row, is_process ? UNKNOWN : totals->index,
+                    is_process ? ""
+                               : snapshot_label(row->view->snapshot,
+                                                &row->view->snapshot->threads.items[totals->index])
+                                     .text));
+    row->style = CELL_STYLE_PLAIN;
+}
+
+static void add_report_cells(struct view_row *row, const struct report_columns *columns,
+                             int64_t tid)
+{
     const struct measurement *report = columns->report;
-    int64_t tid = ((const struct thread_ref *)row->item)->tid;
-    const struct measured_thread *thread = report ? measurement_thread(report, tid) : NULL;
+    const struct measured_thread *thread =
+        report && tid != NO_ID ? measurement_thread(report, tid) : NULL;
     bool is_missing = report_columns_is_missing(columns, tid);
-    view_of_threads(row->view->snapshot, NULL).columns(row);
     row->is_absent = false;
     row->style = is_missing ? CELL_STYLE_WARNING : CELL_STYLE_PLAIN;
     COLUMN_WORD(row, "report_figure",
@@ -36,12 +62,38 @@ static void columns_with_report(struct view_row *row)
                 thread ? text_short_count(thread->samples, REPORT_SAMPLES_WIDTH - 1).text : "");
 }
 
+static void row_columns(struct view_row *row)
+{
+    const struct pane *pane = row->view->context;
+    struct thread_totals totals = { 0 };
+    if (row->index != UNKNOWN)
+        totals = thread_rows_at(pane, row->index);
+    add_identity(row, pane, &totals);
+    view_add_thread(row, &totals, NULL);
+    add_report_cells(row, &pane->results->report_columns, totals.figures.tid);
+}
+
 static struct view view(const struct pane *pane)
 {
-    struct view threads = view_of_threads(pane->results->snapshot, NULL);
-    threads.columns = columns_with_report;
-    threads.context = &pane->results->report_columns;
-    return threads;
+    return (struct view){ "threads", row_columns, .count = thread_rows_count(pane),
+                          .snapshot = pane->results->snapshot, .context = pane };
+}
+
+static void add_id_columns(const struct pane *pane, struct pane_columns *columns)
+{
+    bool is_grouped = thread_rows_are_grouped(pane);
+    if (is_grouped)
+        ADD_COLUMN(columns, "fold", NULL, 0, 1);
+    ADD_COLUMN(columns, "mark", NULL, !is_grouped, -thread_label_width(pane->results));
+    ADD_COLUMN(columns, "id", is_grouped ? "id" : "tid", 1, tid_width(pane->results),
+               .order = ASCENDING);
+}
+
+static void add_count_column(const struct pane *pane, struct pane_columns *columns,
+                             unsigned priority)
+{
+    if (thread_rows_are_grouped(pane))
+        ADD_COLUMN(columns, "threads", "threads", 1, 7, priority);
 }
 
 static void add_report_columns(const struct pane *pane, struct pane_columns *columns)
@@ -56,25 +108,27 @@ static void add_report_columns(const struct pane *pane, struct pane_columns *col
 
 static void add_instruction_columns(const struct pane *pane, struct pane_columns *columns)
 {
-    add_thread_columns(pane, columns, 1);
+    add_id_columns(pane, columns);
     add_report_columns(pane, columns);
     ADD_COLUMN(columns, "instructions", "instrs", 1, 9, .order = DESCENDING);
     ADD_COLUMN(columns, "growing", "", 0, 1);
     ADD_COLUMN(columns, "cpus", "cpus", 1, 4, .order = DESCENDING);
     ADD_COLUMN(columns, "migrations", "moves", 1, 5, .order = DESCENDING);
+    add_count_column(pane, columns, 1);
     ADD_COLUMN(columns, "from", "from", 2, time_width(pane->results), 1, .order = ASCENDING);
     ADD_COLUMN(columns, "to", "to", 2, time_width(pane->results), 1, .order = ASCENDING);
 }
 
 static void add_time_columns(const struct pane *pane, struct pane_columns *columns)
 {
-    add_thread_columns(pane, columns, 1);
-    ADD_COLUMN(columns, "name", "name", 1, -THREAD_NAME_WIDTH, .order = ASCENDING);
+    add_id_columns(pane, columns);
+    ADD_COLUMN(columns, "title", "name", 1, -THREAD_NAME_WIDTH, .order = ASCENDING);
     add_report_columns(pane, columns);
     ADD_COLUMN(columns, "run", "run", 0, 9, 1, .order = DESCENDING);
     ADD_COLUMN(columns, "wait", "wait", 0, 9, 2, .order = DESCENDING);
     ADD_COLUMN(columns, "worst", "worst", 0, 9, 3, .order = DESCENDING);
     ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4, .order = DESCENDING);
+    add_count_column(pane, columns, 5);
     ADD_COLUMN(columns, "switch_outs", "switches", 1, 8, 5, .order = DESCENDING);
     ADD_COLUMN(columns, "migrations", "moves", 1, 5, 6, .order = DESCENDING);
     ADD_COLUMN(columns, "cpus", "cpus", 1, 4, 7, .order = DESCENDING);
@@ -82,25 +136,22 @@ static void add_time_columns(const struct pane *pane, struct pane_columns *colum
 
 static enum role mark(const struct pane *pane, uint64_t index)
 {
-    int64_t tid = pane->results->snapshot->threads.items[index].tid;
+    int64_t tid = thread_rows_at(pane, index).figures.tid;
     return report_columns_is_missing(&pane->results->report_columns, tid) ? ROLE_WARNING
                                                                           : ROLE_TEXT;
 }
 
-static uint64_t cursor_row(const struct pane *pane)
-{
-    const struct thread_ref *thread = cursor_thread(pane->cursor);
-    return thread ? (uint64_t)(thread - pane->results->snapshot->threads.items) : UNKNOWN;
-}
-
 static void select_row(struct pane *pane, uint64_t index)
 {
-    cursor_go_to_thread(pane->cursor, &pane->results->snapshot->threads.items[index],
-                        pane->cursor->time);
+    thread_rows_select(pane, index);
 }
 
 static const char *when_empty(const struct pane *pane)
 {
+    if (thread_rows_are_pending(pane))
+        return "Counting…";
+    if (pane_has_scope(pane))
+        return "No thread is seen in the scope. u clears it.";
     return pane->results->snapshot->complete ? "There are no threads." : "None found so far.";
 }
 
@@ -109,12 +160,24 @@ static struct str512 detail(const struct pane *pane)
     const struct report_columns *columns = &pane->results->report_columns;
     if (columns->report)
         return str512_printf("%s missing", text_count(columns->missing.count).text);
-    return str512_printf("%s", columns->is_final ? "tids differ" : "");
+    if (columns->is_final)
+        return str512_printf("tids differ");
+    if (thread_rows_are_grouped(pane))
+        return str512_printf("by process");
+    if (!pane_has_scope(pane) || thread_rows_are_pending(pane))
+        return str512_printf("%s", "");
+    return str512_printf("%s of %s", text_count(thread_rows_count(pane)).text,
+                         text_count(pane->results->snapshot->threads.count).text);
 }
 
-#define COMMON                                                               \
-    .detail = detail, .draw_heading = table_pane_draw_heading, .mark = mark, \
-    .cursor_row = cursor_row
+#define THREADS_PANE(columns)                                                                      \
+    LIST_PANE("Threads"), .view = view, .add_columns = (columns), .open = thread_rows_open,        \
+                          .refresh = thread_rows_refresh, .close = thread_rows_close,              \
+                          .count = thread_rows_count, .draw_row = table_pane_draw_row,             \
+                          .draw_heading = table_pane_draw_heading, .detail = detail, .mark = mark, \
+                          .cursor_row = thread_rows_cursor_row,                                    \
+                          .is_narrowed = thread_rows_are_grouped, .hides = thread_rows_hides,      \
+                          .parent_of = thread_rows_parent
 
-const struct pane_type threads_pane = { TABLE_PANE("Threads", add_instruction_columns), COMMON };
-const struct pane_type thread_times_pane = { TABLE_PANE("Threads", add_time_columns), COMMON };
+const struct pane_type threads_pane = { THREADS_PANE(add_instruction_columns) };
+const struct pane_type thread_times_pane = { THREADS_PANE(add_time_columns) };

@@ -188,10 +188,27 @@ struct cell {
     enum role role;
 };
 
+/* Returns true if a span, as one column shows it, is outside the scope. A diff has no scope. */
+static bool is_outside_scope(const struct results *results, const struct span *span,
+                             struct interval column)
+{
+    const struct scope *scope = results->scope;
+    if (scope_is_whole(scope) || shows_both_sides(results))
+        return false;
+    if (scope->cpu != NO_ID && span->entry != UNKNOWN) {
+        struct index_entry entry = index_entry_at(results->snapshot->entries, span->entry);
+        if (snapshot_cpu_of(results->snapshot, &entry) != scope->cpu)
+            return true;
+    }
+    return !scope_has_times(scope, column.first, column.last) ||
+           !scope_has_thread(scope, span->tid, span->start);
+}
+
 /* Returns how a span looks. `run` is how many columns before this one show the same thread. A
  * column that is not fully loaded is a block of that height, in the thread's colour. */
 static struct cell cell_for(const struct pane *pane, const struct theme *theme,
-                            const struct span *span, size_t run, unsigned load)
+                            const struct span *span, struct interval column, size_t run,
+                            unsigned load)
 {
     struct timeline *timeline = pane->state;
     static const char *const blocks[FULL_LOAD] = { "▁", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
@@ -201,7 +218,8 @@ static struct cell cell_for(const struct pane *pane, const struct theme *theme,
         return (struct cell){ { "▲" }, ROLE_DIVERGENT };
     if (span->kind == SPAN_WAITING || !thread)
         return (struct cell){ { "·" }, ROLE_FAINT };
-    if (timeline->followed_tid != NO_ID && span->tid != timeline->followed_tid)
+    if ((timeline->followed_tid != NO_ID && span->tid != timeline->followed_tid) ||
+        is_outside_scope(pane->results, span, column))
         return (struct cell){ str64_printf("%s", load < FULL_LOAD ? blocks[load] : "░"),
                               ROLE_FAINT };
     struct str64 label = snapshot_label(snapshot, thread);
@@ -232,7 +250,8 @@ static void draw_lane(const struct chart *chart, const struct canvas *canvas,
         run = span.tid == before.tid && span.kind == before.kind ? run + 1 : 0;
         unsigned load = found && work ? lanes_load(row->work, work, from, to) : FULL_LOAD;
         before = load == FULL_LOAD ? span : (struct span){ .tid = NO_ID };
-        struct cell cell = found ? cell_for(chart->pane, canvas->theme, &span, run, load)
+        struct cell cell = found ? cell_for(chart->pane, canvas->theme, &span,
+                                            (struct interval){ from, to - 1 }, run, load)
                                  : (struct cell){ { " " }, ROLE_TEXT };
         if (column == chart->cursor_column && (!found || span.kind == SPAN_WAITING))
             cell = (struct cell){ { "│" }, ROLE_CURSOR };

@@ -1,4 +1,4 @@
-/* A schedule's statistics for a range of time, in the terms of DynamoRIO's schedule_stats. */
+/* A schedule's statistics within a scope, in the terms of DynamoRIO's schedule_stats. */
 #pragma once
 
 #include "weft/model/format.h"
@@ -19,7 +19,8 @@ struct statistics {
     struct histogram cpus_per_thread; /* bin k: threads with k cpus; the last bin: more */
 };
 
-/* Computes statistics from a snapshot's runs. An index entry counts if its time is within `times`;
- * an exact run is clipped to `times`. Returns false if cancelled. The caller frees `cpus.items`. */
-bool statistics_take(const struct snapshot *snapshot, struct interval times,
+/* Computes statistics from a snapshot's runs. An index entry counts if it starts in the scope, an
+ * exact run is clipped to it, and a switch counts for the thread that leaves. Returns false if
+ * cancelled. The caller frees `cpus.items`. */
+bool statistics_take(const struct snapshot *snapshot, const struct scope *scope,
                      struct progress_cb progress, struct statistics *statistics);

@@ -29,10 +29,15 @@ bool record_filter_parse_addresses(const char *text, struct interval *interval);
 /* Parses such a range, or a name. It reads no file. */
 bool record_filter_parse_place(const char *text, struct interval *interval, struct str512 *name);
 
-/* Narrows a filter by terms such as thread:162, cpu:3, type:read, function:NAME, pc:RANGE,
- * address:RANGE, from:POS and to:POS, and then a pattern. It reads no file. */
+/* Narrows a filter by terms, and then a pattern. The terms are the scope's (thread:162, pid:160,
+ * name:REGEX, cpu:3, from:POS, to:POS), and type:read, function:NAME, pc:RANGE and address:RANGE.
+ * Any of the first three replaces all that the filter had of those. It reads no file. */
 bool record_filter_parse(const char *text, const struct snapshot *snapshot,
                          struct record_filter *filter, struct error *error);
+
+/* Likewise, for a text that may have only the scope's terms. */
+bool record_filter_parse_scope(const char *text, const struct snapshot *snapshot,
+                               struct scope *scope, struct error *error);
 
 /* Returns false, with the reason, if the trace does not have one of the filter's names. It may read
  * binaries. */

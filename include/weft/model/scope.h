@@ -47,13 +47,18 @@ static inline bool scope_is_whole(const struct scope *scope)
     return !scope_limits_threads(scope) && !scope_splits_threads(scope);
 }
 
+static inline void scope_clear_threads(struct scope *scope)
+{
+    *scope = (struct scope){ .tid = NO_ID, .pid = NO_ID, .cpu = scope->cpu, .times = scope->times };
+}
+
 bool scope_equal(const struct scope *a, const struct scope *b);
 
 /* Sets the name. Returns false if it is empty, or not a valid expression. */
 bool scope_set_name(struct scope *scope, const char *expression, struct error *error);
 
 /* Resolves the pid and the name, if there are any, for as long as the complete snapshot lives.
- * Returns false if the trace has no pids or no names, or if no thread fits. */
+ * Returns false if no thread fits. Only one thread may call it. */
 bool scope_select_threads(struct scope *scope, const struct snapshot *snapshot,
                           struct error *error);
 
@@ -113,10 +118,18 @@ static inline bool scope_has_entry(const struct scope *scope, const struct snaps
 /* Tests a record that has its own time and cpu. Either of its two threads may be in scope. */
 bool scope_has_record(const struct scope *scope, const struct record *record, uint64_t time);
 
+/* Returns false only for a finding that is known to concern nothing in the scope. Damage, and what
+ * is amiss with a recording as a whole, concern every scope. */
+bool scope_has_finding(const struct scope *scope, const struct trace *trace,
+                       const struct finding *finding);
+
 /* Descriptions */
 
 /* Returns "worker (T162), cpu 3, from +1.000000 s"; empty for the whole trace. */
 struct str512 scope_text(const struct scope *scope, const struct snapshot *snapshot);
+
+/* Says how many threads a pid cannot be tested on; or returns nothing. It reads every thread. */
+struct str512 scope_caveat(const struct scope *scope, const struct snapshot *snapshot);
 
 /* Writes the key `scope`, which is null for the whole trace. */
 void scope_write_json(const struct scope *scope, const struct snapshot *snapshot,

@@ -30,6 +30,15 @@ struct snapshot_stream {
     uint64_t clock_shift; /* how far the stream's timestamps are ahead of that axis */
 };
 
+/* The threads that some terms of a scope select; see scope_select_threads. */
+struct thread_set {
+    struct thread_set *next;
+    const struct snapshot *snapshot;
+    int64_t pid;
+    struct str512 name;
+    bool has[]; /* by the row of the threads table */
+};
+
 /* The tables, and the totals of the whole trace. */
 struct snapshot {
     const struct trace *trace;
@@ -44,6 +53,7 @@ struct snapshot {
     struct snapshot_stream *streams; /* in the order of the trace's streams */
     struct table *window_starts;     /* the rows with INDEX_ENTRY_NEW_WINDOW, ascending */
     VECTOR(int64_t) recorded_cpus;   /* the cpus that records name, sorted; at most MAX_CPUS */
+    struct thread_set **thread_sets; /* a list, to which only one thread may add */
     uint64_t reserved_bytes;         /* taken from the pager's budget for unpaged data */
 
     struct trace_totals totals;

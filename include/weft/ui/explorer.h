@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "weft/model/position.h"
+#include "weft/model/scope.h"
 #include "weft/replay/comparison.h"
 
 enum color_choice {
@@ -25,6 +26,12 @@ struct explorer_options {
     const struct trace *report;       /* whose threads the Threads pane shows too, or NULL */
     const struct position *at;        /* or NULL */
     bool first_violation;
+
+    /* Makes the scope of the command line in a complete snapshot; NULL if it has none. */
+    bool (*make_scope)(const void *context, const struct snapshot *snapshot, struct scope *scope,
+                       struct error *error);
+    const void *scope_context;
+
     const char *theme; /* or NULL */
     enum color_choice color;
     const char *arguments; /* shell words that open the same files from anywhere; NULL for stdin */

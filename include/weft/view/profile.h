@@ -24,9 +24,8 @@ struct str64 profile_weight_text(const struct profile *profile, uint64_t weight)
 /* Returns "75.1%". Only no weight is "0.0%", and only all of it is "100%". */
 struct str64 profile_share_text(const struct profile *profile, uint64_t weight);
 
-/* Returns a filter's terms, as in "T162 on cpu 3 from +1.000000 s"; empty if it has none. */
-struct str512 profile_scope_text(const struct snapshot *snapshot,
-                                 const struct record_filter *filter);
+/* Returns a scope's terms, as in "in T162 on cpu 3 from +1.000000 s"; empty if it has none. */
+struct str512 profile_scope_text(const struct snapshot *snapshot, const struct scope *scope);
 
 /* These return a sentence on what comes before `main`, and one on the folded paths; or nothing. */
 struct str512 profile_startup_text(const struct trace *trace, const struct profile *profile);

@@ -5,13 +5,20 @@
 #include "weft/analysis/report_diff.h"
 #include "weft/analysis/statistics.h"
 #include "weft/analysis/thread_diff.h"
+#include "weft/analysis/thread_totals.h"
 #include "weft/model/stack.h"
 #include "weft/replay/diff.h"
 #include "weft/view/view.h"
 
-/* A row's item is its struct thread_ref. The instructions are those that `counted` runs, if that is
- * not NULL. */
-struct view view_of_threads(const struct snapshot *snapshot, const struct schedule *counted);
+/* Both tables are of struct thread_totals. The instructions are those that `counted` runs, if that
+ * is not NULL. */
+struct view view_of_threads(const struct snapshot *snapshot, const struct table *threads,
+                            const struct schedule *counted);
+struct view view_of_processes(const struct snapshot *snapshot, const struct table *processes);
+
+/* Adds the columns of view_of_threads, for a view that finds the totals itself. */
+void view_add_thread(struct view_row *row, const struct thread_totals *totals,
+                     const struct schedule *counted);
 
 struct view view_of_cpus(const struct trace *trace, const struct cpus *cpus);
 
