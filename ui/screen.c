@@ -236,19 +236,19 @@ static int status_height(const struct explorer *explorer, const struct canvas *s
 }
 
 /* What the user is waiting for. */
-struct wait {
+struct busy_state {
     const char *verb;
     unsigned percent; /* NO_PROGRESS if there is nothing, or it has only just begun */
 };
 
-static struct wait current_wait(const struct explorer *explorer)
+static struct busy_state current_wait(const struct explorer *explorer)
 {
     struct job_runner *const *runners = explorer->results.runners;
     if (search_is_running(explorer->search))
-        return (struct wait){ "searching", search_progress(explorer->search) };
+        return (struct busy_state){ "searching", search_progress(explorer->search) };
     if (cursor_record_window_index(&explorer->cursor) == SIZE_MAX)
-        return (struct wait){ "seeking", job_runner_progress(runners[JOB_RECORD_WINDOW]) };
-    return (struct wait){ "stepping", job_runner_progress(runners[JOB_STEP]) };
+        return (struct busy_state){ "seeking", job_runner_progress(runners[JOB_RECORD_WINDOW]) };
+    return (struct busy_state){ "stepping", job_runner_progress(runners[JOB_STEP]) };
 }
 
 /* Draws the cursor's position from row `y` on, and its names in the next row if there is one. */
@@ -276,7 +276,7 @@ static void draw_status(const struct explorer *explorer, const struct canvas *ro
     int y = draw_message(&message, rows);
     if (y > rows->area.height)
         canvas_text(rows, rows->area.width - 1, rows->area.height - 1, ROLE_TEXT, "…");
-    struct wait wait = current_wait(explorer);
+    struct busy_state wait = current_wait(explorer);
     if (wait.percent == NO_PROGRESS) {
         draw_cursor(explorer, rows, y);
         return;

@@ -4,44 +4,46 @@
 
 #include "weft/base/map.h"
 
-struct gap delay_gap(const struct snapshot *snapshot, uint64_t row)
+struct gap delay_gap(const struct snapshot *snapshot, const struct wait *wait)
 {
-    struct delay delay = delay_at(snapshot_rows(snapshot, 0, SCAN_DELAYS).table, row);
     return (struct gap){
-        .location = { 0, delay.tid, delay.cpu, delay.record, UNKNOWN, delay.stay.to },
-        .duration_ns = clock_elapsed_ns(&snapshot->trace->clock, delay.ready_time, delay.stay.to),
+        .location = wait_end(wait),
+        .duration_ns = clock_elapsed_ns(&snapshot->trace->clock, wait->ready_time, wait->end_time),
         .instructions = UNKNOWN,
-        .reason = delay.flags & DELAY_PREEMPTED ? GAP_PREEMPTION : GAP_WAKE_UP,
-        .delay = delay,
+        .reason = wait->flags & WAIT_PREEMPTED ? GAP_PREEMPTION : GAP_WAKE_UP,
+        .wait = *wait,
         .is_rounded = snapshot->totals.is_coarse,
     };
 }
 
-const char *delay_interrupt(const struct snapshot *snapshot, const struct delay *delay)
+/* Returns a wait's last stay, which is empty and on no cpu if the wait shows no run queue. */
+static struct stay last_stay(const struct snapshot *snapshot, const struct wait *wait)
 {
-    return delay->interrupt ? strings_get(snapshot->strings, delay->interrupt) : NULL;
+    if (wait->ready_time == UNKNOWN || wait->flags & WAIT_IN_CALL)
+        return (struct stay){ .queue = { .holder = NO_ID, .cpu = NO_ID } };
+    return wait_last_stay(wait, snapshot_rows(snapshot, 0, SCAN_STAYS).table);
 }
 
 /* Steps to the delay's previous stay. Returns false if there is none. */
-static bool step_back(const struct snapshot *snapshot, struct runqueue_wait *stay)
+static bool step_back(const struct snapshot *snapshot, struct stay *stay)
 {
-    uint64_t link = stay->previous;
+    uint64_t link = stay->queue.previous;
     return scan_rows_follow(snapshot_rows(snapshot, 0, SCAN_STAYS), link, stay) &&
-           stay->previous < link;
+           stay->queue.previous < link;
 }
 
-int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *delay)
+int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct wait *wait)
 {
     struct map totals = { .value_size = sizeof(uint64_t) };
-    struct runqueue_wait stay = delay->stay;
-    int64_t cpu = stay.cpu;
+    struct stay stay = last_stay(snapshot, wait);
+    int64_t cpu = stay.queue.cpu;
     uint64_t longest = 0;
     do {
-        uint64_t *total = map_get_or_add(&totals, (uint64_t)stay.cpu, NULL);
+        uint64_t *total = map_get_or_add(&totals, (uint64_t)stay.queue.cpu, NULL);
         *total += sat_sub(stay.to, stay.from);
         if (*total > longest) {
             longest = *total;
-            cpu = stay.cpu;
+            cpu = stay.queue.cpu;
         }
     } while (step_back(snapshot, &stay));
     map_clear(&totals);
@@ -49,8 +51,8 @@ int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *de
 }
 
 /* Adds the part of a run that lies within a stay to its thread's struct holder. */
-static void add_run(const struct snapshot *snapshot, const struct runqueue_wait *stay,
-                    struct holder run, struct map *holders)
+static void add_run(const struct snapshot *snapshot, const struct stay *stay, struct holder run,
+                    struct map *holders)
 {
     uint64_t from = max_u64(run.time, stay->from);
     uint64_t to = min_u64(sat_add(run.time, run.ticks), stay->to);
@@ -64,27 +66,27 @@ static void add_run(const struct snapshot *snapshot, const struct runqueue_wait 
 
 /* Adds the runs that lack a start or an end: the run before the cpu's first switch, and the run
  * still open when the stay ends. Only a capture of all threads shows that they ran throughout. */
-static void add_open_runs(const struct snapshot *snapshot, const struct runqueue_wait *stay,
+static void add_open_runs(const struct snapshot *snapshot, const struct stay *stay,
                           struct map *holders)
 {
     if (!snapshot->totals.is_system_wide || snapshot->totals.is_thinned ||
         snapshot->cpus.count == 0)
         return;
-    const struct cpu *cpu = cpus_find(&snapshot->cpus, stay->cpu);
+    const struct cpu *cpu = cpus_find(&snapshot->cpus, stay->queue.cpu);
     if (cpu && cpu->first_tid != NO_ID &&
         cpu->first_event_time <= max_u64(sat_add(stay->from, LATEST_CPU_START_NS), stay->to))
         add_run(snapshot, stay, (struct holder){ cpu->first_tid, 0, cpu->first_switch_time },
                 holders);
-    if (stay->holder != NO_ID)
-        add_run(snapshot, stay, (struct holder){ stay->holder, stay->holder_since, UNKNOWN },
-                holders);
+    if (stay->queue.holder != NO_ID)
+        add_run(snapshot, stay,
+                (struct holder){ stay->queue.holder, stay->queue.holder_since, UNKNOWN }, holders);
 }
 
-static void add_finished_runs(const struct snapshot *snapshot, const struct runqueue_wait *stay,
+static void add_finished_runs(const struct snapshot *snapshot, const struct stay *stay,
                               struct map *holders)
 {
     const struct table *entries = snapshot->streams[0].entries;
-    for (uint64_t link = stay->latest_run, bound = table_count(entries);
+    for (uint64_t link = stay->queue.latest_run, bound = table_count(entries);
          link > 0 && link <= bound;) {
         struct index_entry run = index_entry_at(entries, link - 1);
         if (run.end_time <= stay->from)
@@ -108,11 +110,11 @@ static int longest_first(const void *left, const void *right)
     return 0;
 }
 
-struct holders delay_holders(const struct snapshot *snapshot, const struct delay *delay)
+struct holders delay_holders(const struct snapshot *snapshot, const struct wait *wait)
 {
     struct map found = { .value_size = sizeof(struct holder) };
     struct holders holders = { 0 };
-    struct runqueue_wait stay = delay->stay;
+    struct stay stay = last_stay(snapshot, wait);
     do {
         add_open_runs(snapshot, &stay, &found);
         add_finished_runs(snapshot, &stay, &found);
@@ -124,29 +126,29 @@ struct holders delay_holders(const struct snapshot *snapshot, const struct delay
     return holders;
 }
 
-static void append_cause(const struct snapshot *snapshot, const struct delay *delay,
+static void append_cause(const struct snapshot *snapshot, const struct wait *wait,
                          struct str512 *text)
 {
-    const char *interrupt = delay_interrupt(snapshot, delay);
-    if (delay->flags & DELAY_PREEMPTED)
+    const char *interrupt = wait_interrupt(snapshot, wait);
+    if (wait->flags & WAIT_PREEMPTED)
         str512_append(text, " after it is preempted");
     else if (interrupt)
         str512_append(text, " after an interrupt (%s) wakes it", interrupt);
-    else if (delay->waker == IDLE_TID || delay->waker == NO_ID)
+    else if (wait->waker == IDLE_TID || wait->waker == NO_ID)
         str512_append(text, " after %s wakes it",
-                      delay->waker == NO_ID ? "something" : "an interrupt");
+                      wait->waker == NO_ID ? "something" : "an interrupt");
     else
         str512_append(text, " after %s%s wakes it",
-                      snapshot_thread_name(snapshot, delay->waker, delay->ready_time).text,
-                      delay->flags & DELAY_UNKNOWN_CONTEXT ? ", or an interrupt on its cpu," : "");
-    str512_append(text, "%s.", delay->flags & DELAY_EARLY_WAKE_UP ? " on its way to sleep" : "");
+                      snapshot_thread_name(snapshot, wait->waker, wait->ready_time).text,
+                      wait->flags & WAIT_UNKNOWN_CONTEXT ? ", or an interrupt on its cpu," : "");
+    str512_append(text, "%s.", wait->flags & WAIT_EARLY_WAKE_UP ? " on its way to sleep" : "");
 }
 
 static void append_doubts(const struct snapshot *snapshot, const struct gap *gap,
                           struct str512 *text)
 {
     static const struct {
-        enum delay_doubt doubt;
+        enum wait_doubt doubt;
         const char *reason;
     } reasons[] = {
         { DOUBT_THINNED_EVENTS, "the tracepoints were sampled, so it may have run" },
@@ -157,7 +159,7 @@ static void append_doubts(const struct snapshot *snapshot, const struct gap *gap
           "it was woken before with no run recorded, so it may have waited longer" },
     };
     size_t i = 0;
-    while (i < LENGTH(reasons) && !(gap->delay.doubts & reasons[i].doubt))
+    while (i < LENGTH(reasons) && !(gap->wait.doubts & reasons[i].doubt))
         i++;
     if (i < LENGTH(reasons))
         str512_append(text, " Doubtful: %s.", reasons[i].reason);
@@ -166,14 +168,14 @@ static void append_doubts(const struct snapshot *snapshot, const struct gap *gap
                       text_duration(snapshot->totals.step_ns).text);
 }
 
-static void append_holders(const struct snapshot *snapshot, const struct delay *delay,
+static void append_holders(const struct snapshot *snapshot, const struct wait *wait,
                            struct str512 *text)
 {
     enum {
         MAX_NAMED = 3
     };
     const struct clock *clock = &snapshot->trace->clock;
-    struct holders holders = delay_holders(snapshot, delay);
+    struct holders holders = delay_holders(snapshot, wait);
     uint64_t others = 0;
     for (size_t i = 0; i < holders.count; i++) {
         const struct holder *holder = &holders.items[i];
@@ -185,7 +187,7 @@ static void append_holders(const struct snapshot *snapshot, const struct delay *
             str512_append(text, " %s holds the cpu", name.text);
         else if (i < MAX_NAMED)
             str512_append(text, ", %s", name.text);
-        if (holder->ticks == delay_ticks(delay))
+        if (holder->ticks == wait_runnable_ticks(wait))
             str512_append(text, " all that time");
         else if (i < MAX_NAMED)
             str512_append(text, " for %s", length.text);
@@ -202,18 +204,18 @@ static void append_holders(const struct snapshot *snapshot, const struct delay *
 
 struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap)
 {
-    const struct delay *delay = &gap->delay;
-    int64_t cpu = delay_queued_cpu(snapshot, delay);
+    const struct wait *wait = &gap->wait;
+    int64_t cpu = delay_queued_cpu(snapshot, wait);
     struct str512 text = str512_printf(
-        "%s waits %s for ", snapshot_thread_name(snapshot, delay->tid, delay->stay.to).text,
-        clock_duration_text(&snapshot->trace->clock, delay_ticks(delay)).text);
+        "%s waits %s for ", snapshot_thread_name(snapshot, wait->tid, wait->end_time).text,
+        clock_duration_text(&snapshot->trace->clock, wait_runnable_ticks(wait)).text);
     str512_append(&text, cpu == NO_ID ? "a cpu" : "cpu %s", text_id(cpu).text);
-    if (cpu != NO_ID && delay->flags & DELAY_INFERRED_MOVE)
+    if (cpu != NO_ID && wait->flags & WAIT_INFERRED_MOVE)
         str512_append(&text, " (a guess: its migration was not recorded)");
-    append_cause(snapshot, delay, &text);
+    append_cause(snapshot, wait, &text);
     append_doubts(snapshot, gap, &text);
-    append_holders(snapshot, delay, &text);
-    if (delay->cpu != cpu && delay->cpu != NO_ID)
-        str512_append(&text, " It then runs on cpu %s.", text_id(delay->cpu).text);
+    append_holders(snapshot, wait, &text);
+    if (wait->cpu != cpu && wait->cpu != NO_ID)
+        str512_append(&text, " It then runs on cpu %s.", text_id(wait->cpu).text);
     return text;
 }

@@ -123,7 +123,8 @@ static int by_duration(const void *left, const void *right)
     const struct gap *a = left;
     const struct gap *b = right;
     ORDER_BY(b->duration_ns, a->duration_ns);
-    ORDER_BY(delay_ticks(&b->delay), delay_ticks(&a->delay)); /* for a counter clock */
+    ORDER_BY(wait_runnable_ticks(&b->wait),
+             wait_runnable_ticks(&a->wait)); /* for a counter clock */
     ORDER_BY(a->location.time, b->location.time);
     ORDER_BY(a->location.stream, b->location.stream);
     ORDER_BY(a->location.record, b->location.record);
@@ -161,9 +162,12 @@ struct table *gaps_longest(const struct snapshot *snapshot, uint64_t min_ns, uin
         .min_ns = max_u64(min_ns, 1),
         .most = most,
     };
-    for (uint64_t row = 0; row < snapshot_rows(snapshot, 0, SCAN_DELAYS).count; row++) {
-        struct gap gap = delay_gap(snapshot, row);
-        select_gap(&gap, &selection);
+    struct wait wait;
+    for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
+        if (wait_has_delay(&wait)) {
+            struct gap gap = delay_gap(snapshot, &wait);
+            select_gap(&gap, &selection);
+        }
     }
     visit_gaps(snapshot, select_gap, &selection);
     for (size_t i = 0; i < snapshot->threads.count && snapshot->has_simulated_clock; i++)

@@ -43,12 +43,13 @@ struct site_key site_key_of_finding(const struct finding *finding)
 
 struct site_key site_key_of_gap(const struct gap *gap)
 {
-    const struct delay *delay = &gap->delay;
+    const struct wait *wait = &gap->wait;
     if (!gap_is_delay(gap))
         return (struct site_key){ SITE_OF_STACK, gap->location, 0 };
     /* Where a delay is in doubt, the thread may have run since that switch-out. */
-    bool has_switch_out = delay->out_record != 0 && !delay->doubts;
-    struct location location = { 0, delay->tid, NO_ID, delay->out_record, UNKNOWN, UNKNOWN };
+    bool has_switch_out =
+        wait->start_record != 0 && !(wait->doubts & (DELAY_DOUBTS | DOUBT_SLEEP_LOSS));
+    struct location location = { 0, wait->tid, NO_ID, wait->start_record, UNKNOWN, UNKNOWN };
     return (struct site_key){ has_switch_out ? SITE_OF_STACK : SITE_NONE, location, 0 };
 }
 

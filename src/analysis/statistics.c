@@ -185,16 +185,16 @@ static void sum_cpus(struct counter *counter)
 static void count_delays(struct counter *counter)
 {
     const struct snapshot *snapshot = counter->snapshot;
-    for (uint64_t row = 0; row < snapshot_rows(snapshot, 0, SCAN_DELAYS).count; row++) {
-        struct delay delay = delay_at(snapshot_rows(snapshot, 0, SCAN_DELAYS).table, row);
-        if (!scope_has_interval(counter->scope, delay.tid, delay.cpu, delay.ready_time,
-                                delay.stay.to))
+    struct wait wait;
+    for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
+        if (!wait_has_delay(&wait) ||
+            !scope_has_interval(counter->scope, wait.tid, wait.cpu, wait.ready_time, wait.end_time))
             continue;
-        if (delay.doubts)
+        if (wait.doubts & DELAY_DOUBTS)
             counter->statistics->doubtful_delays++;
         else
             histogram_add(&counter->statistics->gaps_ns,
-                          clock_ns(&snapshot->trace->clock, delay_ticks(&delay)));
+                          clock_ns(&snapshot->trace->clock, wait_runnable_ticks(&wait)));
     }
 }
 

@@ -32,6 +32,7 @@ static struct thread empty_part(const struct thread *whole, bool has_exact_runs)
         part.run_ns = UNKNOWN;
     part.samples = part.start_time = part.end_time = UNKNOWN;
     part.wait_ns = part.open_wait_ns = part.sleep_ns = part.worst_delay_ns = UNKNOWN;
+    part.s_sleep_ns = part.d_sleep_ns = UNKNOWN;
     part.has_partial_sleep = false;
     return part;
 }
@@ -186,6 +187,8 @@ static void add_to_process(struct thread_totals *process, const struct thread *t
     bool lacks_runs = add_known(&sum->run_ns, thread->run_ns);
     bool lacks_waits = add_known(&sum->wait_ns, thread->wait_ns);
     bool lacks_sleep = add_known(&sum->sleep_ns, thread->sleep_ns);
+    lacks_sleep |= add_known(&sum->s_sleep_ns, thread->s_sleep_ns);
+    add_known(&sum->d_sleep_ns, thread->d_sleep_ns);
     lacks_waits |= (sum->worst_delay_ns == UNKNOWN) != (thread->worst_delay_ns == UNKNOWN);
     sum->worst_delay_ns = max_known(sum->worst_delay_ns, thread->worst_delay_ns);
     add_known(&sum->last_run_ns, thread->last_run_ns);

@@ -12,11 +12,12 @@ static void write_delays(const struct invocation *invocation, const struct snaps
 {
     for (uint64_t i = 0; i < table_count(gaps) && !ferror(stdout); i++) {
         struct gap gap = gap_at(gaps, i);
-        output_heading(invocation, "%s%s  until %s, %s",
-                       clock_duration_text(&snapshot->trace->clock, delay_ticks(&gap.delay)).text,
-                       delay_is_doubtful(&gap) ? " (?)" : "",
-                       position_text(snapshot->trace, &gap.location).text,
-                       snapshot_time_text(snapshot, gap.location.time).text);
+        output_heading(
+            invocation, "%s%s  until %s, %s",
+            clock_duration_text(&snapshot->trace->clock, wait_runnable_ticks(&gap.wait)).text,
+            delay_is_doubtful(&gap) ? " (?)" : "",
+            position_text(snapshot->trace, &gap.location).text,
+            snapshot_time_text(snapshot, gap.location.time).text);
         output_line("    %s", gap_text(snapshot, &gap).text);
         struct site site = sites_get(sites, site_key_of_gap(&gap));
         struct str512 sentence = site_sentence(&site, &gap);

@@ -19,12 +19,12 @@ static void holder_columns(struct view_row *row)
 }
 
 /* Adds who ran while the thread waited: the longest holder of its cpu, and the list of all. */
-static void add_holders(struct view_row *row, const struct delay *delay)
+static void add_holders(struct view_row *row, const struct wait *wait)
 {
     const struct snapshot *snapshot = row->view->snapshot;
     struct holders holders = { 0 };
     if (view_selects_next(row, 3))
-        holders = delay_holders(snapshot, delay);
+        holders = delay_holders(snapshot, wait);
     struct holder longest =
         holders.count > 0 ? holders.items[0] : (struct holder){ NO_ID, UNKNOWN, UNKNOWN };
     COLUMN_ID(row, "holder", longest.tid);
@@ -38,16 +38,16 @@ static void add_holders(struct view_row *row, const struct delay *delay)
 static void add_delay(struct view_row *row, const struct gap *gap)
 {
     const struct snapshot *snapshot = row->view->snapshot;
-    const struct delay *delay = &gap->delay;
-    COLUMN_TEXT(row, "name", name_at(snapshot, delay->tid, gap->location.time));
+    const struct wait *wait = &gap->wait;
+    COLUMN_TEXT(row, "name", name_at(snapshot, wait->tid, gap->location.time));
     COLUMN_WORD(row, "state", "R");
-    COLUMN_ID(row, "waker", delay->waker);
-    COLUMN_TEXT(row, "interrupt", delay_interrupt(snapshot, delay));
-    COLUMN_COUNT(row, "ready_record", delay->ready_record);
-    COLUMN_ID(row, "queued_cpu", delay_queued_cpu(snapshot, delay));
-    add_holders(row, delay);
+    COLUMN_ID(row, "waker", wait->waker);
+    COLUMN_TEXT(row, "interrupt", wait_interrupt(snapshot, wait));
+    COLUMN_COUNT(row, "ready_record", wait->ready_record);
+    COLUMN_ID(row, "queued_cpu", delay_queued_cpu(snapshot, wait));
+    add_holders(row, wait);
     COLUMN_BOOL(row, "doubtful", delay_is_doubtful(gap));
-    COLUMN_BOOL(row, "spans_loss", (delay->doubts & DOUBT_MISSING_EVENTS) != 0);
+    COLUMN_BOOL(row, "spans_loss", (wait->doubts & DOUBT_MISSING_EVENTS) != 0);
     COLUMN_BOOL(row, "coarse_clock", gap->is_rounded);
     COLUMN_TEXT(row, "message", delay_text(snapshot, gap).text);
 }
@@ -83,9 +83,10 @@ static void gap_columns(struct view_row *row)
 
     row->is_extra = true;
     view_add_label(row, gap->location.tid, gap->location.time);
-    COLUMN_COUNT(row, "ticks", delay_ticks(&gap->delay));
+    COLUMN_COUNT(row, "ticks", wait_runnable_ticks(&gap->wait));
     COLUMN_COUNT(row, "span",
-                 trace_has(trace, CAP_WAKEUPS) ? delay_ticks(&gap->delay) : gap->duration_ns);
+                 trace_has(trace, CAP_WAKEUPS) ? wait_runnable_ticks(&gap->wait)
+                                               : gap->duration_ns);
     COLUMN_TEXT(row, "reason_text", gap_reason_text(trace, gap).text);
     row->style = gap->reason == GAP_UNKNOWN ? CELL_STYLE_FAINT : CELL_STYLE_PLAIN;
     COLUMN_TEXT(row, "why",

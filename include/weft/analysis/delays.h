@@ -3,19 +3,16 @@
 
 #include "weft/analysis/gaps.h"
 
-/* Returns the gap for a row of the snapshot's delays. */
-struct gap delay_gap(const struct snapshot *snapshot, uint64_t row);
+/* Returns the gap for the delay of a wait that has one. */
+struct gap delay_gap(const struct snapshot *snapshot, const struct wait *wait);
 
 static inline bool delay_is_doubtful(const struct gap *gap)
 {
-    return gap->delay.doubts != 0 || gap->is_rounded;
+    return gap->wait.doubts & DELAY_DOUBTS || gap->is_rounded;
 }
 
-/* Returns the name of the interrupt that woke the thread, or NULL. */
-const char *delay_interrupt(const struct snapshot *snapshot, const struct delay *delay);
-
 /* Returns the cpu in whose run queue the thread spent most of the delay, or NO_ID. */
-int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *delay);
+int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct wait *wait);
 
 /* A thread that held the cpu during a delay. */
 struct holder {
@@ -31,7 +28,7 @@ struct holders {
 
 /* Returns the threads that ran on the cpus where the delayed thread was queued. Their times add up
  * to the delay unless events are missing. The caller frees `items`. */
-struct holders delay_holders(const struct snapshot *snapshot, const struct delay *delay);
+struct holders delay_holders(const struct snapshot *snapshot, const struct wait *wait);
 
 /* Describes a delay, with the reasons why its length may be wrong. */
 struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap);

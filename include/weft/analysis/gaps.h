@@ -26,7 +26,7 @@ struct gap {
     bool blocking;
     bool is_between_turns; /* `location` is then the earlier turn's last record */
     bool is_rounded;       /* by a coarse clock */
-    struct delay delay;    /* only in a capture */
+    struct wait wait;      /* only in a capture */
 };
 
 TABLE_OF(gap)

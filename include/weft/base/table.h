@@ -11,7 +11,7 @@
 #include "weft/base/pager.h"
 
 enum {
-    TABLE_MAX_ROW_BYTES = 256
+    TABLE_MAX_ROW_BYTES = 512
 };
 
 struct table;

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "weft/base/strings.h"
-#include "weft/model/delay.h"
 #include "weft/model/finding.h"
 #include "weft/model/index_entry.h"
 #include "weft/model/totals.h"

@@ -3,7 +3,7 @@
 
 #include "weft/base/table.h"
 #include "weft/base/text.h"
-#include "weft/model/location.h"
+#include "weft/model/wait.h"
 
 enum {
     IDLE_TID = 0,
@@ -22,6 +22,7 @@ struct thread {
     uint64_t wait_ns;      /* runnable, and on no cpu; without the doubtful delays */
     uint64_t open_wait_ns; /* not in wait_ns: the delay still open at the end of the trace */
     uint64_t sleep_ns;
+    uint64_t s_sleep_ns, d_sleep_ns; /* the parts of sleep_ns in states S and D */
     uint64_t worst_delay_ns;
     uint64_t switch_outs;
     uint64_t unpaired_outs; /* switch-outs whose switch-in was not recorded */
@@ -33,6 +34,7 @@ struct thread {
     uint32_t name;          /* the latest name */
     uint32_t first_program; /* the first program that the thread executed */
     uint32_t execs;
+    struct thread_waits waits;
 
     bool is_launched : 1;       /* the recorder started it, as the command to record */
     bool is_workload : 1;       /* it is the launched thread, or a descendant */

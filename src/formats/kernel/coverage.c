@@ -1,8 +1,8 @@
-/* Which times and cpus a capture has no events of, and which delays that makes doubtful.
+/* Which times and cpus a capture has no events of, and which waits that makes doubtful.
  *
  * A thread that seems to wait may have run, slept and been woken again on a cpu whose events are
  * missing. A hole is known only at its end, and an unrecorded cpu only at the capture's, so the
- * delays are checked once more when all events have been taken. */
+ * waits are checked once more when all events have been taken. */
 #include "sched_tracker.h"
 
 enum {
@@ -82,11 +82,11 @@ static bool ends_by(const void *row, const void *time)
     return ((const struct hole *)row)->to <= *(const uint64_t *)time;
 }
 
-static bool overlaps_hole(const struct tracker *tracker, const struct delay *delay)
+static bool overlaps_hole(const struct tracker *tracker, uint64_t from, uint64_t to)
 {
     uint64_t count = table_count(tracker->holes);
-    uint64_t row = table_search(tracker->holes, 0, count, ends_by, &delay->ready_time);
-    return row < count && hole_at(tracker->holes, row).from < delay->stay.to;
+    uint64_t row = count > 0 ? table_search(tracker->holes, 0, count, ends_by, &from) : 0;
+    return row < count && hole_at(tracker->holes, row).from < to;
 }
 
 /* Returns true if a cpu has no event until long after a time, so its recording may have started
@@ -99,16 +99,16 @@ static bool starts_after(const struct tracker *tracker, const struct cpu_state *
 
 /* Returns true if a delay includes a long stay in the run queue of a cpu that has no events; or of
  * one that had none yet, and did not run the thread. */
-static bool has_silent_stay(struct tracker *tracker, const struct delay *delay)
+static bool has_silent_stay(struct tracker *tracker, const struct wait *wait)
 {
-    for (struct runqueue_wait stay = delay->stay;;
-         stay = runqueue_wait_at(tracker->stays, stay.previous - 1)) {
-        const struct cpu_state *cpu = tracker_cpu(tracker, stay.cpu);
-        if (stay.cpu != NO_ID && sat_sub(stay.to, stay.from) >= DIRECT_DELAY_NS &&
+    for (struct stay stay = wait_last_stay(wait, tracker->stays);;
+         stay = stay_at(tracker->stays, stay.queue.previous - 1)) {
+        const struct cpu_state *cpu = tracker_cpu(tracker, stay.queue.cpu);
+        if (stay.queue.cpu != NO_ID && sat_sub(stay.to, stay.from) >= DIRECT_DELAY_NS &&
             (is_silent(tracker, cpu) ||
-             (stay.cpu != delay->cpu && starts_after(tracker, cpu, stay.from))))
+             (stay.queue.cpu != wait->cpu && starts_after(tracker, cpu, stay.from))))
             return true;
-        if (stay.previous == 0)
+        if (stay.queue.previous == 0)
             return false;
     }
 }
@@ -144,22 +144,40 @@ void coverage_check_open_wait(struct tracker *tracker, struct thread_state *thre
     tracker->totals.has_stranded_threads |= queue->stranded.stream != NO_STREAM;
 }
 
-static uint16_t late_doubts(struct tracker *tracker, const struct delay *delay)
+static uint8_t late_delay_doubts(struct tracker *tracker, const struct wait *wait)
 {
     const struct trace_totals *totals = &tracker->totals;
-    bool is_direct = delay->stay.previous == 0 && !(delay->flags & DELAY_INFERRED_MOVE);
-    bool may_have_run = delay_ticks(delay) >= (is_direct ? DIRECT_DELAY_NS : SHORT_DELAY_NS);
-    bool is_preemption = delay->flags & DELAY_PREEMPTED;
-    uint16_t doubts = 0;
-    if (may_have_run && overlaps_hole(tracker, delay))
+    bool is_direct = wait->queue.previous == 0 && !(wait->flags & WAIT_INFERRED_MOVE);
+    bool may_have_run = wait_runnable_ticks(wait) >= (is_direct ? DIRECT_DELAY_NS : SHORT_DELAY_NS);
+    bool is_preemption = wait->flags & WAIT_PREEMPTED;
+    uint8_t doubts = 0;
+    if (may_have_run && overlaps_hole(tracker, wait->ready_time, wait->end_time))
         doubts |= DOUBT_MISSING_EVENTS;
-    if (may_have_run && (totals->omits_cpus || has_silent_stay(tracker, delay)))
+    if (may_have_run && (totals->omits_cpus || has_silent_stay(tracker, wait)))
         doubts |= DOUBT_UNRECORDED_CPU;
     if (is_preemption && totals->has_shifted_states)
         doubts |= DOUBT_SHIFTED_STATES;
     if (totals->is_thinned || (!is_preemption && tracker->thinned_wake_ups.count > 0))
         doubts |= DOUBT_THINNED_EVENTS;
     return doubts;
+}
+
+static void amend_wait(struct tracker *tracker, struct wait *wait)
+{
+    const struct trace_totals *totals = &tracker->totals;
+    uint64_t sleep_end = min_u64(wait->ready_time, wait->end_time);
+    /* A thread that is not recorded throughout may have run until then. */
+    if (wait->flags & WAIT_OPEN_START && !totals->is_system_wide)
+        wait->start_time = sleep_end;
+    bool may_have_run = sat_sub(sleep_end, wait->start_time) >= SHORT_DELAY_NS;
+    if (may_have_run && overlaps_hole(tracker, wait->start_time, sleep_end))
+        wait->doubts |= DOUBT_SLEEP_LOSS;
+    if (may_have_run && (totals->omits_cpus || totals->is_thinned))
+        wait->doubts |= DOUBT_SLEEP_UNSEEN;
+    if (totals->has_shifted_states)
+        wait->state = WAIT_STATE_UNKNOWN;
+    if (wait->ready_time != UNKNOWN)
+        wait->doubts |= late_delay_doubts(tracker, wait);
 }
 
 static void count_delays_again(struct tracker *tracker)
@@ -170,32 +188,33 @@ static void count_delays_again(struct tracker *tracker)
         thread.certain = thread.doubtful = (struct delay_sum){ 0 };
         table_write(threads, row, 1, &thread);
     }
-    for (uint64_t row = 0; row < table_count(tracker->delays); row++) {
-        struct delay delay = delay_at(tracker->delays, row);
-        waits_count(thread_by_number(tracker, delay.thread, delay.tid), &delay);
+    for (uint64_t row = 0; row < table_count(tracker->waits); row++) {
+        struct wait wait = wait_at(tracker->waits, row);
+        waits_count(thread_by_number(tracker, wait.thread, (int32_t)wait.tid), &wait);
     }
     thread_flush_cache(tracker);
 }
 
-void coverage_check_delays(struct tracker *tracker)
+void coverage_check_waits(struct tracker *tracker)
 {
     const struct trace_totals *totals = &tracker->totals;
     bool has_silent_cpu = tracker->cpu_states.count > tracker->cpu_count;
-    bool has_changed = false;
+    bool has_new_doubts = false;
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
         has_silent_cpu |= starts_after(tracker, tracker_cpu_at(tracker, i), totals->first_time);
     if (!totals->has_loss && !totals->omits_cpus && !has_silent_cpu && !totals->is_thinned &&
-        !totals->has_shifted_states && tracker->thinned_wake_ups.count == 0)
+        !totals->has_shifted_states && tracker->thinned_wake_ups.count == 0 &&
+        totals->is_system_wide)
         return;
-    for (uint64_t row = 0; row < table_count(tracker->delays); row++) {
-        struct delay delay = delay_at(tracker->delays, row);
-        uint16_t doubts = delay.doubts | late_doubts(tracker, &delay);
-        if (doubts == delay.doubts)
-            continue;
-        delay.doubts = doubts;
-        table_write(tracker->delays, row, 1, &delay);
-        has_changed = true;
+    for (uint64_t row = 0; row < table_count(tracker->waits); row++) {
+        struct wait before = wait_at(tracker->waits, row);
+        struct wait wait = before;
+        amend_wait(tracker, &wait);
+        if (wait.doubts != before.doubts || wait.start_time != before.start_time ||
+            wait.state != before.state)
+            table_write(tracker->waits, row, 1, &wait);
+        has_new_doubts |= wait_has_delay(&wait) && (wait.doubts ^ before.doubts) & DELAY_DOUBTS;
     }
-    if (has_changed)
+    if (has_new_doubts)
         count_delays_again(tracker);
 }

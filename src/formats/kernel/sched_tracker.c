@@ -25,7 +25,8 @@ struct tracker *tracker_new(const struct trace *trace, struct index *index)
     tracker->trace = trace;
     tracker->strings = index_strings(index);
     tracker->index = index;
-    tracker->delays = index_table(index, 0, SCAN_DELAYS);
+    tracker->waits = index_table(index, 0, SCAN_WAITS);
+    tracker->wait_index = table_new(pager, sizeof(struct wait_index_row));
     tracker->stays = index_table(index, 0, SCAN_STAYS);
     size_t cached = MAX_CACHED_THREADS;
     while (cached > MIN_CACHED_THREADS &&
@@ -58,6 +59,7 @@ void tracker_free(struct tracker *tracker)
     free(tracker->thread_cache);
     table_free(tracker->visits);
     table_free(tracker->holes);
+    table_free(tracker->wait_index);
     findings_clear(&tracker->findings);
     free(tracker);
 }
@@ -187,8 +189,11 @@ void tracker_end(struct tracker *tracker, const struct event_sink *sink)
         waits_update_longest_stay(tracker, &thread, tracker->totals.last_time);
         switches_cut_unplaced_run(tracker, &thread);
         coverage_check_open_wait(tracker, &thread);
+        wait_rows_add_last(tracker, &thread);
         table_write(tracker->threads, row, 1, &thread);
     }
     totals_update(tracker, sink);
-    coverage_check_delays(tracker);
+    coverage_check_waits(tracker);
+    waits_sort_index(tracker->wait_index);
+    table_swap(index_table(tracker->index, 0, SCAN_WAIT_INDEX), tracker->wait_index);
 }

@@ -4,6 +4,7 @@
  *     threads.c        which thread a tid means: names, forks, exits and reuse
  *     switches.c       runs
  *     waits.c          wake-ups, run queues and delays
+ *     wait_rows.c      the waits table
  *     coverage.c       the times and cpus that lack events, and the delays that those touch
  *     totals.c         the tables of threads and cpus
  *     checks.c         the findings */
@@ -11,7 +12,6 @@
 
 #include "capture.h"
 #include "interrupts.h"
-#include "weft/model/delay.h"
 
 enum run_state {
     STATE_UNKNOWN,
@@ -24,16 +24,35 @@ enum run_state {
 /* What has made a thread ready. While it runs: its latest wake-up, if there are `stages`. */
 struct readiness {
     uint64_t record;
-    uint64_t queued_since; /* on `cpu`; while it runs, the time of the wake-up */
-    uint64_t previous_stay;
-    int32_t cpu; /* in whose run queue it is */
+    uint64_t queued_since;              /* on `cpu`; while it runs, the time of the wake-up */
+    uint32_t previous_stay, waker_wait; /* links */
+    int32_t cpu;                        /* in whose run queue it is */
     int32_t waker, waker_cpu;
     uint32_t interrupt;
+    uint16_t flags;      /* enum wait_flag */
     uint8_t stages;      /* enum wake_stage */
-    uint8_t doubts;      /* enum delay_doubt */
-    uint8_t flags;       /* enum delay_flag */
+    uint8_t doubts;      /* enum wait_doubt */
+    uint8_t waker_kind;  /* enum waker_kind */
     bool has_target_cpu; /* sched_waking names only the cpu where the thread ran last */
 };
+
+/* How a thread's wait has begun: with a switch-out, or with its creation. */
+struct wait_start {
+    uint64_t record, time; /* 0 while it runs, and if the capture has neither */
+    uint32_t blocked_in;
+    uint16_t flags; /* enum wait_flag */
+    int16_t prio;
+    uint8_t state; /* enum wait_state */
+};
+
+#define NO_WAIT_START ((struct wait_start){ .prio = NO_PRIO })
+
+static inline struct wait_start wait_start_at_birth(uint64_t time)
+{
+    return (struct wait_start){
+        .time = time, .flags = WAIT_NEW_THREAD, .prio = NO_PRIO, .state = WAIT_STATE_RUNNABLE
+    };
+}
 
 /* The sum and the longest of some delays, in ticks. */
 struct delay_sum {
@@ -47,16 +66,18 @@ struct thread_state {
     uint32_t number; /* its row */
     uint32_t name, first_program, execs;
     uint64_t run, last_run, sleep;
+    uint64_t s_sleep, d_sleep, stateless_sleep; /* parts of `sleep` */
+    struct thread_waits waits;
     struct delay_sum certain, doubtful;
     uint64_t switch_outs, unpaired_outs, migrations, samples;
     uint64_t unseen_waits;   /* waits that lack their wake-up or their switch-in */
     uint64_t unended_sleeps; /* sleeps that lack both */
     uint64_t first_time, last_time, first_record;
 
-    uint64_t since;                /* when it entered its state */
-    uint64_t out_record, out_time; /* of its switch-out, until it comes in again; else 0 */
-    uint64_t run_record;           /* of its switch-in, while it runs on no known cpu; else 0 */
-    uint32_t records_since_ready;  /* for that run's index entry */
+    uint64_t since;               /* when it entered its state */
+    uint64_t run_record;          /* of its switch-in, while it runs on no known cpu; else 0 */
+    uint32_t records_since_ready; /* for that run's index entry */
+    struct wait_start out;
     struct readiness ready;
     int32_t cpu;        /* the latest that it is known to have run on */
     uint8_t state;      /* enum run_state */
@@ -123,7 +144,8 @@ struct tracker {
     const struct trace *trace;
     const struct strings *strings;
     struct index *index;
-    struct table *delays, *stays;      /* the index owns them */
+    struct table *waits, *stays;       /* the index owns them */
+    struct table *wait_index;          /* the index gets it once it is sorted */
     struct table *threads;             /* of thread_state */
     struct map thread_numbers;         /* of the latest thread with each tid */
     struct thread_state *thread_cache; /* by the low bits of the tid; an empty entry has tid 0 */
@@ -187,7 +209,7 @@ static inline bool tracker_has_shifted_states(const struct tracker *tracker)
 /* sched_tracker.c */
 
 /* Returns a tracker that adds an entry to the index for each run, the idle task's too, and a row
- * for each delay. */
+ * for each wait. */
 struct tracker *tracker_new(const struct trace *trace, struct index *index);
 void tracker_free(struct tracker *tracker);
 
@@ -256,8 +278,23 @@ uint32_t waits_end(struct tracker *tracker, struct thread_state *thread,
 void waits_update_longest_stay(struct tracker *tracker, const struct thread_state *thread,
                                uint64_t now);
 
-/* Adds a delay to its thread's sums. */
-void waits_count(struct thread_state *thread, const struct delay *delay);
+/* Returns the run queue of a ready thread whose stay in it ends now. */
+struct runqueue waits_queue_at(struct tracker *tracker, const struct thread_state *thread,
+                               uint64_t now);
+
+/* Adds a wait's delay, if it has one, to its thread's sums. */
+void waits_count(struct thread_state *thread, const struct wait *wait);
+
+/* wait_rows.c */
+
+struct wait_start wait_start_at(const struct tracker *tracker, const struct kernel_event *event);
+
+/* These add the row of a thread's wait: at its switch-in; if it has run again with none; and at the
+ * end of the capture. */
+void wait_rows_add(struct tracker *tracker, struct thread_state *thread,
+                   const struct kernel_event *event);
+void wait_rows_add_unended(struct tracker *tracker, struct thread_state *thread);
+void wait_rows_add_last(struct tracker *tracker, struct thread_state *thread);
 
 /* coverage.c */
 
@@ -274,8 +311,8 @@ uint64_t coverage_open_wait(const struct tracker *tracker, const struct thread_s
 /* Marks a thread that is still ready at the end as doubtful, if its cpu has long been silent. */
 void coverage_check_open_wait(struct tracker *tracker, struct thread_state *thread);
 
-/* Marks the delays that only the whole capture shows to be doubtful. */
-void coverage_check_delays(struct tracker *tracker);
+/* Marks the waits that only the whole capture shows to be doubtful. */
+void coverage_check_waits(struct tracker *tracker);
 
 /* totals.c */
 

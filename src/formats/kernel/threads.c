@@ -44,7 +44,11 @@ static struct thread_state *add_thread(struct tracker *tracker, int32_t tid)
     tracker_check_limit(tracker, table_count(tracker->threads) + 1, MAX_STREAMS, "threads");
     struct thread_state *thread = evict(tracker, (size_t)tid);
     *thread = (struct thread_state){
-        .tid = tid, .pid = NO_ID, .number = (uint32_t)table_count(tracker->threads), .cpu = NO_ID
+        .tid = tid,
+        .pid = NO_ID,
+        .number = (uint32_t)table_count(tracker->threads),
+        .out = NO_WAIT_START,
+        .cpu = NO_ID,
     };
     table_append(tracker->threads, thread);
     *(uint32_t *)map_get_or_add(&tracker->thread_numbers, (uint64_t)tid, NULL) = thread->number;
@@ -144,6 +148,9 @@ void thread_take_fork_or_comm(struct tracker *tracker, const struct kernel_event
     if (is_fork && was_born_before(thread, event->time))
         thread = replace_thread(tracker, thread);
     thread->is_workload |= is_workload;
+    /* perf makes up a fork without a time for each thread that is alive when it starts. */
+    if (is_fork && event->time > 0 && thread->state == STATE_UNKNOWN)
+        thread->out = wait_start_at_birth(event->time);
     if (event->flags & EVENT_EXEC)
         take_exec(tracker, thread, name);
     if (is_other_name(tracker, thread, name))

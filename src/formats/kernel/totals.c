@@ -62,13 +62,18 @@ static void set_waits(const struct tracker *tracker, const struct thread_state *
                        thread->unseen_waits > thread->switch_outs / TOLERATED_FRACTION;
     bool is_recorded = totals->is_system_wide || thread->switch_outs > thread->unpaired_outs ||
                        thread->certain.total > 0;
-    row->wait_ns = row->open_wait_ns = row->sleep_ns = row->worst_delay_ns = UNKNOWN;
+    row->wait_ns = row->open_wait_ns = row->worst_delay_ns = UNKNOWN;
+    row->sleep_ns = row->s_sleep_ns = row->d_sleep_ns = UNKNOWN;
     if (!has_durations(tracker) || tracker->counts[COUNT_WAKE_UPS] == 0 || lacks_waits ||
         !is_recorded || totals->omits_cpus || totals->has_shifted_states ||
         tracker->thinned_wake_ups.count > 0)
         return;
     if (thread->unended_sleeps <= thread->switch_outs / TOLERATED_FRACTION)
         row->sleep_ns = thread->sleep;
+    if (row->sleep_ns != UNKNOWN && thread->stateless_sleep <= thread->sleep / TOLERATED_FRACTION) {
+        row->s_sleep_ns = thread->s_sleep;
+        row->d_sleep_ns = thread->d_sleep;
+    }
     row->has_partial_sleep =
         thread->state == STATE_ASLEEP && sat_sub(totals->last_time, thread->since) > thread->sleep;
     row->has_partial_waits = thread->unseen_waits > 0 || thread->lacks_first_wake_up;
@@ -102,6 +107,7 @@ static struct thread thread_row(const struct tracker *tracker, const struct thre
         .end_time = thread->last_time,
         .first_record = thread->first_record,
         .execs = thread->execs,
+        .waits = thread->waits,
         .is_launched = thread->is_launched,
         .is_workload = thread->is_workload,
         .is_doubtful = thread->is_doubtful || thread->doubtful.total > 0,

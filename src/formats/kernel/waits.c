@@ -16,9 +16,13 @@ enum {
     CHOICE_NS = 50000,
 };
 
+/* Returns what a wake-up tells. It looks the waker up, so no thread may be in use. */
 static struct readiness readiness_of(struct tracker *tracker, const struct cpu_state *cpu,
                                      const struct kernel_event *event)
 {
+    static const uint8_t kinds[] = { [CONTEXT_SOFTIRQ] = WAKER_SOFTIRQ,
+                                     [CONTEXT_HARDIRQ] = WAKER_HARDIRQ,
+                                     [CONTEXT_NMI] = WAKER_NMI };
     struct interrupt interrupt = open_handlers_innermost(&cpu->handlers, event);
     struct readiness ready = { .record = tracker->records,
                                .queued_since = event->time,
@@ -29,11 +33,21 @@ static struct readiness readiness_of(struct tracker *tracker, const struct cpu_s
                                .has_target_cpu = event->stages != STAGE_WAKING };
     if (interrupt.context > CONTEXT_TASK) {
         ready.waker = IDLE_TID;
+        ready.waker_kind = kinds[interrupt.context];
         ready.interrupt =
-            (interrupt.name ? interrupt.name : tracker->context_names[interrupt.context]);
-    } else if (interrupt.context == CONTEXT_UNKNOWN && !tracker->has_handler_events) {
-        ready.flags |= DELAY_UNKNOWN_CONTEXT;
+            interrupt.name ? interrupt.name : tracker->context_names[interrupt.context];
+        return ready;
     }
+    if (interrupt.context == CONTEXT_UNKNOWN && !tracker->has_handler_events)
+        ready.flags |= WAIT_UNKNOWN_CONTEXT;
+    const struct thread_state *waker = thread_find(tracker, ready.waker);
+    ready.waker_kind = waker                     ? WAKER_THREAD
+                       : ready.waker == IDLE_TID ? WAKER_INTERRUPT
+                                                 : WAKER_UNKNOWN;
+    if (waker && waker->out.record != 0)
+        ready.flags |= WAIT_UNSEEN_WAKER;
+    else if (waker)
+        ready.waker_wait = waker->waits.last;
     return ready;
 }
 
@@ -52,20 +66,17 @@ void waits_update_longest_stay(struct tracker *tracker, const struct thread_stat
     }
 }
 
-/* Returns the thread's stay in its present run queue, if that ends now. */
-static struct runqueue_wait stay_until(struct tracker *tracker, const struct thread_state *thread,
-                                       uint64_t now)
+struct runqueue waits_queue_at(struct tracker *tracker, const struct thread_state *thread,
+                               uint64_t now)
 {
     const struct readiness *ready = &thread->ready;
     const struct cpu_state *cpu = tracker_cpu(tracker, ready->cpu);
     waits_update_longest_stay(tracker, thread, now);
-    return (struct runqueue_wait){ .from = ready->queued_since,
-                                   .to = now,
-                                   .previous = ready->previous_stay,
-                                   .latest_run = ready->cpu == NO_ID ? 0 : cpu->latest_run,
-                                   .holder_since = cpu->since,
-                                   .holder = cpu->run.record != 0 ? cpu->current : (int32_t)NO_ID,
-                                   .cpu = ready->cpu };
+    return (struct runqueue){ .holder_since = cpu->since,
+                              .previous = ready->previous_stay,
+                              .latest_run = ready->cpu == NO_ID ? 0 : (uint32_t)cpu->latest_run,
+                              .holder = cpu->run.record != 0 ? cpu->current : (int32_t)NO_ID,
+                              .cpu = ready->cpu };
 }
 
 static void change_queue(struct tracker *tracker, struct thread_state *thread, int32_t cpu,
@@ -75,9 +86,9 @@ static void change_queue(struct tracker *tracker, struct thread_state *thread, i
     if (cpu == ready->cpu)
         return;
     if (ready->cpu != NO_ID && time > ready->queued_since) {
-        struct runqueue_wait stay = stay_until(tracker, thread, time);
+        struct stay stay = { ready->queued_since, time, waits_queue_at(tracker, thread, time) };
         table_append(tracker->stays, &stay);
-        ready->previous_stay = table_count(tracker->stays);
+        ready->previous_stay = (uint32_t)table_count(tracker->stays);
         ready->queued_since = time;
     }
     ready->cpu = cpu;
@@ -96,17 +107,31 @@ static void set_target_cpu(struct tracker *tracker, struct thread_state *thread,
     ready->has_target_cpu = true;
 }
 
+static void add_sleep(const struct tracker *tracker, struct thread_state *thread, uint64_t until)
+{
+    uint64_t ticks = sat_sub(until, thread->since);
+    thread->sleep += ticks;
+    if (thread->out.state == WAIT_STATE_SLEEPING)
+        thread->s_sleep += ticks;
+    else if (thread->out.state == WAIT_STATE_UNINTERRUPTIBLE)
+        thread->d_sleep += ticks;
+    else if (thread->out.state == WAIT_STATE_UNKNOWN)
+        thread->stateless_sleep += ticks;
+    thread->is_doubtful |= tracker->latest_hole_time > thread->since;
+}
+
 static void wake(struct tracker *tracker, struct thread_state *thread, struct readiness ready)
 {
     bool was_woken = thread->state == STATE_READY &&
-                     !(thread->ready.flags & (DELAY_PREEMPTED | DELAY_EARLY_WAKE_UP));
+                     !(thread->ready.flags & (WAIT_PREEMPTED | WAIT_EARLY_WAKE_UP));
     if (was_woken) {
         ready.doubts |= DOUBT_WOKEN_TWICE;
         /* It must have run. If its cpu has no events, that counts like an endless stay. */
         waits_update_longest_stay(tracker, thread, UNKNOWN);
     } else if (thread->state != STATE_UNKNOWN) {
-        thread->sleep += sat_sub(ready.queued_since, thread->since);
-        thread->is_doubtful |= tracker->latest_hole_time > thread->since;
+        add_sleep(tracker, thread, ready.queued_since);
+    } else if (ready.stages == STAGE_WAKEUP_NEW) {
+        thread->out = wait_start_at_birth(ready.queued_since);
     }
     thread->state = STATE_READY;
     thread->since = ready.queued_since;
@@ -131,25 +156,26 @@ void waits_take_wake_up(struct tracker *tracker, const struct cpu_state *cpu,
 {
     if (event->flags & EVENT_THINNED)
         tracker_count(tracker, &tracker->thinned_wake_ups, event);
+    struct readiness woken = readiness_of(tracker, cpu, event);
     struct thread_state *thread = thread_for_event(tracker, event, event->task_tid, event->comm);
     if (!thread)
         return;
     uint8_t stages = (uint8_t)event->stages;
     struct readiness *ready = &thread->ready;
     if (thread->state == STATE_RUNNING) {
-        wake_running(thread, readiness_of(tracker, cpu, event));
-    } else if (thread->state == STATE_READY && ready->flags & DELAY_PREEMPTED) {
+        wake_running(thread, woken);
+    } else if (thread->state == STATE_READY && ready->flags & WAIT_PREEMPTED) {
         /* A thread that is preempted on its way to sleep can be woken, and just stays runnable. */
         if (tracker_has_shifted_states(tracker))
-            wake(tracker, thread, readiness_of(tracker, cpu, event));
+            wake(tracker, thread, woken);
     } else if (thread->state == STATE_READY && !(ready->stages & stages)) {
         ready->stages |= stages;
         if (stages == STAGE_WAKEUP)
             set_target_cpu(tracker, thread, event->target_cpu,
                            ready->has_target_cpu ? event->time : ready->queued_since);
     } else if (thread->state != STATE_READY || event->time > thread->since ||
-               ready->flags & DELAY_EARLY_WAKE_UP) {
-        wake(tracker, thread, readiness_of(tracker, cpu, event));
+               ready->flags & WAIT_EARLY_WAKE_UP) {
+        wake(tracker, thread, woken);
     }
 }
 
@@ -163,7 +189,7 @@ void waits_take_migration(struct tracker *tracker, const struct kernel_event *ev
     /* It has migrated meanwhile, with no event for that. */
     if (ready->has_target_cpu && origin >= 0 && ready->cpu != NO_ID && origin != ready->cpu &&
         event->target_cpu != ready->cpu) {
-        ready->flags |= DELAY_INFERRED_MOVE;
+        ready->flags |= WAIT_INFERRED_MOVE;
         change_queue(tracker, thread, origin, ready->queued_since);
     }
     set_target_cpu(tracker, thread, event->target_cpu, event->time);
@@ -179,22 +205,25 @@ void waits_begin(struct tracker *tracker, struct thread_state *thread,
         (thread->state == STATE_RUNNING || thread->state == STATE_READY) && ready->stages != 0 &&
         !is_dead &&
         event->time <= sat_add(ready->queued_since, is_finished ? CHOICE_NS : EARLIEST_WAKE_UP_NS);
-    thread->since = thread->out_time = event->time;
-    thread->out_record = tracker->records;
+    wait_rows_add_unended(tracker, thread);
+    thread->since = event->time;
+    thread->out = wait_start_at(tracker, event);
     thread->state = STATE_READY;
     if (event->flags & EVENT_RUNNABLE) {
         *ready = (struct readiness){ .record = tracker->records,
                                      .queued_since = event->time,
                                      .cpu = event->cpu,
                                      .waker = NO_ID,
-                                     .flags = DELAY_PREEMPTED,
+                                     .waker_cpu = NO_ID,
+                                     .waker_kind = WAKER_NONE,
+                                     .flags = WAIT_PREEMPTED,
                                      .has_target_cpu = true };
     } else if (is_woken) {
         ready->queued_since = event->time;
         ready->previous_stay = 0;
         ready->stages |= STAGE_WAKING;
         ready->doubts = 0;
-        ready->flags |= DELAY_EARLY_WAKE_UP;
+        ready->flags |= WAIT_EARLY_WAKE_UP;
     } else {
         thread->state = is_dead ? STATE_DEAD : STATE_ASLEEP;
     }
@@ -218,45 +247,17 @@ static void infer_move(struct tracker *tracker, struct thread_state *thread,
     else if (origin->current == IDLE_TID)
         time = origin->since;
     if (ready->cpu != NO_ID)
-        ready->flags |= DELAY_INFERRED_MOVE;
+        ready->flags |= WAIT_INFERRED_MOVE;
     change_queue(tracker, thread, event->cpu, time);
 }
 
-void waits_count(struct thread_state *thread, const struct delay *delay)
+void waits_count(struct thread_state *thread, const struct wait *wait)
 {
-    struct delay_sum *sum = delay->doubts ? &thread->doubtful : &thread->certain;
-    sum->total += delay_ticks(delay);
-    sum->longest = max_u64(sum->longest, delay_ticks(delay));
-}
-
-static void end_delay(struct tracker *tracker, struct thread_state *thread,
-                      const struct kernel_event *event)
-{
-    const struct readiness *ready = &thread->ready;
-    if (event->time <= thread->since)
+    if (!wait_has_delay(wait))
         return;
-    if (event->cpu != ready->cpu && event->cpu != NO_ID)
-        infer_move(tracker, thread, event);
-    struct delay delay = {
-        .ready_time = thread->since,
-        .ready_record = ready->record,
-        .record = tracker->records,
-        .out_record = tracker->latest_hole_time > thread->out_time ? 0 : thread->out_record,
-        .stay = stay_until(tracker, thread, event->time),
-        .tid = thread->tid,
-        .cpu = event->cpu,
-        .waker = ready->waker,
-        .interrupt = ready->interrupt,
-        .thread = thread->number,
-        .doubts = ready->doubts,
-        .flags = ready->flags,
-    };
-    if (tracker->latest_hole_time > delay.ready_time)
-        delay.doubts |= DOUBT_MISSING_EVENTS;
-    if (ready->flags & DELAY_PREEMPTED && tracker_has_shifted_states(tracker))
-        delay.doubts |= DOUBT_SHIFTED_STATES;
-    waits_count(thread, &delay);
-    table_append(tracker->delays, &delay);
+    struct delay_sum *sum = wait->doubts & DELAY_DOUBTS ? &thread->doubtful : &thread->certain;
+    sum->total += wait_runnable_ticks(wait);
+    sum->longest = max_u64(sum->longest, wait_runnable_ticks(wait));
 }
 
 uint32_t waits_end(struct tracker *tracker, struct thread_state *thread,
@@ -267,16 +268,18 @@ uint32_t waits_end(struct tracker *tracker, struct thread_state *thread,
     thread->lacks_first_wake_up |= thread->state == STATE_UNKNOWN &&
                                    event->time > sat_add(tracker->totals.first_time, PLACEMENT_NS);
     if (thread->state == STATE_READY) {
-        end_delay(tracker, thread, event);
+        if (event->time > thread->since && event->cpu != thread->ready.cpu && event->cpu != NO_ID)
+            infer_move(tracker, thread, event);
         records = tracker->records - thread->ready.record;
     } else if (thread->lacks_wake_up) {
-        thread->sleep += sat_sub(event->time, thread->since);
+        add_sleep(tracker, thread, event->time);
         thread->unseen_waits++;
-        thread->is_doubtful |= tracker->latest_hole_time > thread->since;
     }
+    if (thread->state != STATE_RUNNING)
+        wait_rows_add(tracker, thread, event);
     thread->state = STATE_RUNNING;
     thread->since = event->time;
-    thread->out_record = thread->out_time = 0;
+    thread->out = NO_WAIT_START;
     thread->ready.stages = 0;
     return (uint32_t)min_u64(records, UINT32_MAX);
 }

@@ -2,7 +2,7 @@
 #include "profile.h"
 
 /* A thread's time off its cpu, from its switch-out on. */
-struct wait {
+struct open_wait {
     struct kernel_event out;
     uint64_t record; /* of `out`; 0 while the thread runs */
     uint8_t kinds;   /* a bit for each kind of event that has shown the switch-out */
@@ -18,7 +18,7 @@ struct waits {
 /* Ends a thread's wait at a time, which is UNKNOWN if its switch-in is missing. */
 static void end_wait(struct weighing *weighing, struct waits *waits, int32_t tid, uint64_t time)
 {
-    struct wait *wait = map_find(&waits->by_tid, (uint64_t)tid);
+    struct open_wait *wait = map_find(&waits->by_tid, (uint64_t)tid);
     if (!wait || wait->record == 0)
         return;
     const struct kernel_event *out = &wait->out;
@@ -48,12 +48,12 @@ static void begin_wait(struct weighing *weighing, struct waits *waits,
                        const struct kernel_event *event, uint64_t number)
 {
     int32_t tid = event_thread(event);
-    struct wait *wait = map_get_or_add(&waits->by_tid, (uint64_t)tid, NULL);
+    struct open_wait *wait = map_get_or_add(&waits->by_tid, (uint64_t)tid, NULL);
     uint8_t kind = (uint8_t)(1U << event->kind);
     if (wait->kinds & kind)
         end_wait(weighing, waits, tid, UNKNOWN);
     if (wait->record == 0) {
-        *wait = (struct wait){ *event, number, 0 };
+        *wait = (struct open_wait){ *event, number, 0 };
         wait->out.kind = EVENT_SWITCH_OUT;
         wait->out.task_tid = tid;
     }
@@ -104,7 +104,7 @@ static void note_waits(const struct weighing *weighing, const struct waits *wait
 
 static bool weigh_waits(struct weighing *weighing)
 {
-    struct waits waits = { .by_tid.value_size = sizeof(struct wait) };
+    struct waits waits = { .by_tid.value_size = sizeof(struct open_wait) };
     bool is_wanted = weighing_visit(weighing, weighing->merged->records, take_switch, &waits);
     for (size_t i = 0; i < waits.by_tid.count; i++)
         end_wait(weighing, &waits, (int32_t)waits.by_tid.keys[i], UNKNOWN);
