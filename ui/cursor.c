@@ -153,6 +153,7 @@ bool cursor_cancel_seek(struct cursor *cursor)
 void cursor_go(struct cursor *cursor, struct location location)
 {
     cursor->moves++;
+    cursor->opened_wait = 0;
     cursor->pending_jump = PENDING_NONE;
     status_clear(cursor->status);
     cursor->location = location;
@@ -216,9 +217,8 @@ struct str64 time_position(const struct results *results, uint64_t time)
     return str64_printf("+%" PRIu64 "ns", snapshot_offset_ns(results->snapshot, time));
 }
 
-/* Returns a position by thread and time, since a switch's record number would lead to the thread
- * that leaves. Empty if the cursor is not at the start of a run, or if a coarse clock makes its
- * time ambiguous. */
+/* Returns a position by thread and time. Empty if the cursor is not at the start of a run, or if a
+ * coarse clock makes its time ambiguous. */
 static struct str64 run_position(const struct cursor *cursor)
 {
     const struct location *own = &cursor->location;
@@ -235,6 +235,17 @@ static struct str64 run_position(const struct cursor *cursor)
     return leads_back ? text : (struct str64){ "" };
 }
 
+static bool bare_record_means_other_thread(const struct cursor *cursor)
+{
+    const struct snapshot *snapshot = cursor->results->snapshot;
+    struct location bare = cursor->location;
+    struct wait wait;
+    bare.tid = NO_ID;
+    return cursor_thread(cursor) &&
+           snapshot_wait(snapshot, snapshot_wait_at(snapshot, &bare), &wait) &&
+           wait.tid != cursor->location.tid;
+}
+
 struct str64 cursor_position(const struct cursor *cursor)
 {
     struct str64 run = trace_has(cursor->results->trace, CAP_RECORD_TIMES) ? run_position(cursor)
@@ -243,7 +254,10 @@ struct str64 cursor_position(const struct cursor *cursor)
         return run;
     if (cursor->location.stream == NO_STREAM && cursor->time != UNKNOWN)
         return time_position(cursor->results, cursor->time);
-    return position_text(cursor->results->trace, &cursor->location);
+    struct str64 text = position_text(cursor->results->trace, &cursor->location);
+    return bare_record_means_other_thread(cursor)
+               ? str64_printf("%s:%s", text_thread(cursor->location.tid).text, text.text)
+               : text;
 }
 
 void cursor_go_to_thread(struct cursor *cursor, const struct thread_ref *thread, uint64_t time)

@@ -7,13 +7,34 @@
 struct gap delay_gap(const struct snapshot *snapshot, const struct wait *wait)
 {
     return (struct gap){
-        .location = wait_end(wait),
+        .location = wait_location(wait),
         .duration_ns = clock_elapsed_ns(&snapshot->trace->clock, wait->ready_time, wait->end_time),
         .instructions = UNKNOWN,
         .reason = wait->flags & WAIT_PREEMPTED ? GAP_PREEMPTION : GAP_WAKE_UP,
         .wait = *wait,
         .is_rounded = snapshot->totals.is_coarse,
     };
+}
+
+struct gap whole_wait_gap(const struct snapshot *snapshot, const struct wait *wait)
+{
+    struct gap gap = delay_gap(snapshot, wait);
+    gap.is_whole_wait = true;
+    gap.duration_ns = clock_elapsed_ns(&snapshot->trace->clock, wait->start_time, wait->end_time);
+    gap.blocking = wait->state != WAIT_STATE_RUNNABLE;
+    if (wait->flags & WAIT_IN_CALL) {
+        gap.reason = GAP_SYSCALL;
+        gap.syscall = wait->call.syscall;
+    } else if (wait->ready_time == UNKNOWN) {
+        gap.reason = GAP_SLEEP;
+    }
+    return gap;
+}
+
+struct str64 wait_length_text(const struct snapshot *snapshot, const struct gap *gap)
+{
+    return str64_printf("%s%s", gap->is_whole_wait && wait_is_open(&gap->wait) ? ">" : "",
+                        clock_duration_text(&snapshot->trace->clock, gap_ticks(gap)).text);
 }
 
 /* Returns a wait's last stay, which is empty and on no cpu if the wait shows no run queue. */
@@ -126,22 +147,26 @@ struct holders delay_holders(const struct snapshot *snapshot, const struct wait 
     return holders;
 }
 
-static void append_cause(const struct snapshot *snapshot, const struct wait *wait,
-                         struct str512 *text)
+/* Appends "worker (T162) wakes it", or its like. */
+static void append_waking(const struct snapshot *snapshot, const struct wait *wait,
+                          struct str512 *text)
 {
     const char *interrupt = wait_interrupt(snapshot, wait);
-    if (wait->flags & WAIT_PREEMPTED)
-        str512_append(text, " after it is preempted");
-    else if (interrupt)
-        str512_append(text, " after an interrupt (%s) wakes it", interrupt);
-    else if (wait->waker == IDLE_TID || wait->waker == NO_ID)
-        str512_append(text, " after %s wakes it",
-                      wait->waker == NO_ID ? "something" : "an interrupt");
-    else
-        str512_append(text, " after %s%s wakes it",
-                      snapshot_thread_name(snapshot, wait->waker, wait->ready_time).text,
+    struct str64 waker = snapshot_thread_name(snapshot, wait->waker, wait->ready_time);
+    if (interrupt)
+        str512_append(text, "an interrupt (%s)", interrupt);
+    else if (wait->waker_kind == WAKER_ONE_OF_SEVERAL)
+        str512_append(text, "%s, or another whose wake fits,", waker.text);
+    else if (wait->waker_kind == WAKER_THREAD)
+        str512_append(text, "%s%s", waker.text,
                       wait->flags & WAIT_UNKNOWN_CONTEXT ? ", or an interrupt on its cpu," : "");
-    str512_append(text, "%s.", wait->flags & WAIT_EARLY_WAKE_UP ? " on its way to sleep" : "");
+    else
+        str512_append(text, "%s",
+                      wait_is_woken_by_interrupt(wait)    ? "an interrupt"
+                      : wait->waker_kind == WAKER_TIMEOUT ? "its timeout"
+                                                          : "something");
+    str512_append(text, " wakes it%s",
+                  wait->flags & WAIT_EARLY_WAKE_UP ? " on its way to sleep" : "");
 }
 
 static void append_doubts(const struct snapshot *snapshot, const struct gap *gap,
@@ -157,9 +182,13 @@ static void append_doubts(const struct snapshot *snapshot, const struct gap *gap
         { DOUBT_MISSING_EVENTS, "events are missing meanwhile, so it may have run" },
         { DOUBT_WOKEN_TWICE,
           "it was woken before with no run recorded, so it may have waited longer" },
+        { DOUBT_LEFT_QUEUE, "its cpu does not show it queued to the end, so it may have run" },
+        { DOUBT_SLEEP_LOSS, "events are missing meanwhile, so it may have run" },
+        { DOUBT_SLEEP_UNSEEN, "it may have run, or begun, where that was not recorded" },
     };
+    unsigned doubts = gap->wait.doubts & (gap->is_whole_wait ? UINT8_MAX : DELAY_DOUBTS);
     size_t i = 0;
-    while (i < LENGTH(reasons) && !(gap->wait.doubts & reasons[i].doubt))
+    while (i < LENGTH(reasons) && !(doubts & reasons[i].doubt))
         i++;
     if (i < LENGTH(reasons))
         str512_append(text, " Doubtful: %s.", reasons[i].reason);
@@ -202,20 +231,90 @@ static void append_holders(const struct snapshot *snapshot, const struct wait *w
     free(holders.items);
 }
 
+/* Appends " waits 12 us for cpu 1". */
+static void append_queueing(const struct snapshot *snapshot, const struct wait *wait,
+                            struct str512 *text)
+{
+    int64_t cpu = delay_queued_cpu(snapshot, wait);
+    str512_append(text, " waits %s%s for ", wait->flags & WAIT_OPEN_END ? "at least " : "",
+                  clock_duration_text(&snapshot->trace->clock, wait_runnable_ticks(wait)).text);
+    str512_append(text, cpu == NO_ID ? "a cpu" : "cpu %s", text_id(cpu).text);
+    if (cpu != NO_ID && wait->flags & WAIT_INFERRED_MOVE)
+        str512_append(text, " (a guess: its migration was not recorded)");
+}
+
+static void append_outcome(const struct snapshot *snapshot, const struct gap *gap,
+                           struct str512 *text)
+{
+    const struct wait *wait = &gap->wait;
+    append_doubts(snapshot, gap, text);
+    append_holders(snapshot, wait, text);
+    if (wait->flags & WAIT_MISSING_SWITCH_IN)
+        str512_append(text, " Its switch-in was not recorded.");
+    else if (wait->flags & WAIT_OPEN_END)
+        str512_append(text, " The trace ends in this wait.");
+    else if (wait_has_delay(wait) && wait->cpu != NO_ID &&
+             wait->cpu != delay_queued_cpu(snapshot, wait))
+        str512_append(text, " It then runs on cpu %s.", text_id(wait->cpu).text);
+}
+
 struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap)
 {
     const struct wait *wait = &gap->wait;
-    int64_t cpu = delay_queued_cpu(snapshot, wait);
+    struct str512 text =
+        str512_printf("%s", snapshot_thread_name(snapshot, wait->tid, gap->location.time).text);
+    append_queueing(snapshot, wait, &text);
+    str512_append(&text, " after %s", wait->flags & WAIT_PREEMPTED ? "it is preempted" : "");
+    if (!(wait->flags & WAIT_PREEMPTED))
+        append_waking(snapshot, wait, &text);
+    str512_append(&text, ".");
+    append_outcome(snapshot, gap, &text);
+    return text;
+}
+
+/* Appends " in state D for I/O, in folio_wait_bit", or what is known of that. */
+static void append_state(const struct snapshot *snapshot, const struct gap *gap,
+                         struct str512 *text)
+{
+    const struct wait *wait = &gap->wait;
+    const char *letter = wait_state_letter(wait->state);
+    if (wait->flags & WAIT_IN_CALL) {
+        str512_append(text, " in %s", gap_reason_text(snapshot->trace, gap).text);
+        return;
+    }
+    str512_append(text, letter ? " in state %s" : " in an unknown state", letter);
+    if (wait->flags & WAIT_KILLABLE)
+        str512_append(text, " (killable)");
+    if (wait->flags & WAIT_IOWAIT)
+        str512_append(text, " for I/O");
+    if (wait->blocked_in != 0)
+        str512_append(text, ", blocked in %s,", strings_get(snapshot->strings, wait->blocked_in));
+}
+
+struct str512 whole_wait_text(const struct snapshot *snapshot, const struct gap *gap)
+{
+    const struct wait *wait = &gap->wait;
+    if (wait->ready_time == wait->start_time && !(wait->flags & (WAIT_OPEN_START | WAIT_IN_CALL)))
+        return delay_text(snapshot, gap);
     struct str512 text = str512_printf(
-        "%s waits %s for ", snapshot_thread_name(snapshot, wait->tid, wait->end_time).text,
-        clock_duration_text(&snapshot->trace->clock, wait_runnable_ticks(wait)).text);
-    str512_append(&text, cpu == NO_ID ? "a cpu" : "cpu %s", text_id(cpu).text);
-    if (cpu != NO_ID && wait->flags & WAIT_INFERRED_MOVE)
-        str512_append(&text, " (a guess: its migration was not recorded)");
-    append_cause(snapshot, wait, &text);
-    append_doubts(snapshot, gap, &text);
-    append_holders(snapshot, wait, &text);
-    if (wait->cpu != cpu && wait->cpu != NO_ID)
-        str512_append(&text, " It then runs on cpu %s.", text_id(wait->cpu).text);
+        "%s waits %s%s", snapshot_thread_name(snapshot, wait->tid, gap->location.time).text,
+        wait_is_open(wait) ? "at least " : "",
+        clock_duration_text(&snapshot->trace->clock, wait_ticks(wait)).text);
+    append_state(snapshot, gap, &text);
+    str512_append(&text, " from %s%s", snapshot_time_text(snapshot, wait->start_time).text,
+                  wait->flags & WAIT_OPEN_START ? " or earlier" : "");
+    if (wait->waker_kind > WAKER_NONE || wait->ready_time != UNKNOWN) {
+        str512_append(&text, ", and ");
+        append_waking(snapshot, wait, &text);
+    } else if (wait->waker_kind == WAKER_UNKNOWN) {
+        str512_append(&text, ", and the trace shows no wake-up");
+    }
+    str512_append(&text, ".");
+    if (wait_runnable_ticks(wait) != UNKNOWN && wait_runnable_ticks(wait) > 0) {
+        str512_append(&text, " Of that time it");
+        append_queueing(snapshot, wait, &text);
+        str512_append(&text, ".");
+    }
+    append_outcome(snapshot, gap, &text);
     return text;
 }

@@ -123,15 +123,69 @@ static int by_duration(const void *left, const void *right)
     const struct gap *a = left;
     const struct gap *b = right;
     ORDER_BY(b->duration_ns, a->duration_ns);
-    ORDER_BY(wait_runnable_ticks(&b->wait),
-             wait_runnable_ticks(&a->wait)); /* for a counter clock */
+    ORDER_BY(gap_ticks(b), gap_ticks(a)); /* for a counter clock */
     ORDER_BY(a->location.time, b->location.time);
     ORDER_BY(a->location.stream, b->location.stream);
     ORDER_BY(a->location.record, b->location.record);
+    ORDER_BY(a->location.tid, b->location.tid);
     return 0;
 }
 
+static bool is_listed_before(const void *row, const void *gap)
+{
+    return by_duration(row, gap) < 0;
+}
+
+uint64_t gaps_find(const struct table *gaps, const struct gap *gap)
+{
+    uint64_t row = table_search(gaps, 0, table_count(gaps), is_listed_before, gap);
+    if (row == table_count(gaps))
+        return UNKNOWN;
+    struct gap found = gap_at(gaps, row);
+    return by_duration(&found, gap) == 0 ? row : UNKNOWN;
+}
+
+const char *gap_listing_noun(const struct trace *trace, enum gap_listing listing)
+{
+    static const char *const nouns[] = { "gaps", "waits in state R", "waits in state S",
+                                         "waits in state D", "waits" };
+    return listing == LIST_GAPS && trace_has(trace, CAP_WAKEUPS) ? "delays" : nouns[listing];
+}
+
+bool gap_of_wait(const struct snapshot *snapshot, enum gap_listing listing, const struct wait *wait,
+                 struct gap *gap)
+{
+    static const uint8_t states[GAP_LISTINGS] = { [LIST_STATE_R] = WAIT_STATE_RUNNABLE,
+                                                  [LIST_STATE_S] = WAIT_STATE_SLEEPING,
+                                                  [LIST_STATE_D] = WAIT_STATE_UNINTERRUPTIBLE };
+    /* A new thread has left no cpu, so its first delay is listed as a wait only if it never ends.
+     */
+    bool is_listed = listing == LIST_GAPS
+                         ? wait_has_delay(wait)
+                         : (listing == LIST_ANY_STATE || wait->state == states[listing]) &&
+                               wait_ticks(wait) > 0 &&
+                               (!(wait->flags & WAIT_NEW_THREAD) || wait_is_open(wait));
+    if (is_listed)
+        *gap = listing == LIST_GAPS ? delay_gap(snapshot, wait) : whole_wait_gap(snapshot, wait);
+    return is_listed;
+}
+
+static bool is_in_scope(const struct snapshot *snapshot, const struct scope *scope,
+                        const struct gap *gap)
+{
+    const struct location *at = &gap->location;
+    if (gap_ticks(gap) == 0)
+        return scope_has_interval(
+            scope, at->tid, at->cpu, at->time,
+            sat_add(at->time, gap->duration_ns / max_u64(snapshot->trace->clock.ns_per_tick, 1)));
+    uint64_t end = gap->wait.end_time;
+    return scope_has_cpu(scope, at->cpu) && scope_has_times(scope, end - gap_ticks(gap), end) &&
+           scope_has_thread(scope, at->tid, at->time);
+}
+
 struct selection {
+    const struct snapshot *snapshot;
+    const struct scope *scope;
     struct table *gaps;
     uint64_t min_ns;
     uint64_t most;
@@ -148,30 +202,35 @@ static void keep_longest(struct selection *selection)
 static void select_gap(const struct gap *gap, void *context)
 {
     struct selection *selection = context;
-    if (gap->duration_ns < selection->min_ns)
+    if (gap->duration_ns < selection->min_ns ||
+        (selection->scope && !is_in_scope(selection->snapshot, selection->scope, gap)))
         return;
     table_append(selection->gaps, gap);
     if (table_count(selection->gaps) / 2 > max_u64(selection->most, 64))
         keep_longest(selection);
 }
 
-struct table *gaps_longest(const struct snapshot *snapshot, uint64_t min_ns, uint64_t most)
+struct table *gaps_list(const struct snapshot *snapshot, struct gap_query query)
 {
     struct selection selection = {
+        .snapshot = snapshot,
+        .scope = query.scope,
         .gaps = table_new(table_pager(snapshot->entries), sizeof(struct gap)),
-        .min_ns = max_u64(min_ns, 1),
-        .most = most,
+        .min_ns = max_u64(query.min_ns, 1),
+        .most = query.most,
     };
+    bool lists_waits = query.listing != LIST_GAPS || trace_has(snapshot->trace, CAP_WAKEUPS);
     struct wait wait;
-    for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
-        if (wait_has_delay(&wait)) {
-            struct gap gap = delay_gap(snapshot, &wait);
+    struct gap gap;
+    for (uint64_t link = 1; lists_waits && snapshot_wait(snapshot, link, &wait); link++) {
+        if (gap_of_wait(snapshot, query.listing, &wait, &gap))
             select_gap(&gap, &selection);
-        }
     }
-    visit_gaps(snapshot, select_gap, &selection);
-    for (size_t i = 0; i < snapshot->threads.count && snapshot->has_simulated_clock; i++)
-        visit_waits(snapshot, &snapshot->threads.items[i], select_gap, &selection);
+    if (!lists_waits) {
+        visit_gaps(snapshot, select_gap, &selection);
+        for (size_t i = 0; i < snapshot->threads.count && snapshot->has_simulated_clock; i++)
+            visit_waits(snapshot, &snapshot->threads.items[i], select_gap, &selection);
+    }
     keep_longest(&selection);
     return selection.gaps;
 }
@@ -184,6 +243,7 @@ const char *gap_reason_id(enum gap_reason reason)
         [GAP_EXIT] = "exit",           [GAP_BUFFER_WRITE] = "buffer-write",
         [GAP_OFF_CORE] = "off-core",   [GAP_UNKNOWN] = "unknown",
         [GAP_WAKE_UP] = "wake-up",     [GAP_PREEMPTION] = "preemption",
+        [GAP_SLEEP] = "sleep",
     };
     return ids[reason];
 }
@@ -198,6 +258,8 @@ struct str64 gap_reason_text(const struct trace *trace, const struct gap *gap)
 
 struct str512 gap_text(const struct snapshot *snapshot, const struct gap *gap)
 {
+    if (gap->is_whole_wait)
+        return whole_wait_text(snapshot, gap);
     if (gap_is_delay(gap))
         return delay_text(snapshot, gap);
     if (gap->is_between_turns)

@@ -58,13 +58,14 @@ static bool is_named(const struct frame *frame)
     return frame->function || frame->module;
 }
 
-static const char *kernel_function(const struct call_stack *stack)
+static const char *kernel_function(const struct call_stack *stack, bool *is_iowait)
 {
     for (size_t i = 0; i < stack->frames.count; i++) {
         struct frame frame = stack->frames.items[i].frame;
         if (!is_in_kernel(&frame))
             break;
         frame_add_function(&frame);
+        *is_iowait |= frame.function && text_starts_with(frame.function, "io_schedule");
         /* A nameless function may be the one, so its caller would mislead. */
         if (!frame.function || !is_scheduler_or_tracer(frame.function))
             return frame.function;
@@ -116,7 +117,7 @@ struct site site_of_stack(const struct call_stack *stack)
     if (!is_named(&site.code) && innermost)
         site = site_of_frame(*innermost);
     frame_add_function(&site.library);
-    site.kernel_function = kernel_function(stack);
+    site.kernel_function = kernel_function(stack, &site.is_iowait);
     return site;
 }
 
@@ -151,6 +152,7 @@ struct str512 site_sentence(const struct site *site, const struct gap *gap)
     struct str512 text = site_text(site);
     if (!*text.text)
         return text;
-    return str512_printf("%s in %s.", gap_is_delay(gap) ? "It had left its cpu" : "The gap starts",
-                         text.text);
+    return str512_printf(
+        "%s in %s%s.", gap_is_delay(gap) ? "It had left its cpu" : "The gap starts", text.text,
+        gap->is_whole_wait && site->is_iowait ? ", to wait for I/O (io_schedule)" : "");
 }

@@ -62,12 +62,25 @@ static uint32_t find_stream(const struct position *position, const struct trace 
     return NO_STREAM;
 }
 
+/* A capture's event may concern two threads, and T165:r120 says which is meant. */
+static enum resolution resolve_event_of_thread(const struct lookup *lookup)
+{
+    int64_t tid = lookup->position->id;
+    if (lookup->snapshot->complete && !snapshot_thread(lookup->snapshot, tid))
+        return fail(lookup, str512_printf("there is no thread %" PRId64, tid));
+    enum resolution resolution = resolve_in_stream(lookup, 0);
+    lookup->location->tid = tid;
+    return resolution;
+}
+
 static enum resolution resolve_ordinal(const struct lookup *lookup)
 {
     const struct position *position = lookup->position;
     const struct snapshot *snapshot = lookup->snapshot;
-    if (trace_has(snapshot->trace, CAP_RECORD_TIMES) && position->value > 0 &&
-        (position->unit == AT_INSTRUCTION || position->scope != SCOPE_TRACE))
+    bool is_event = trace_has(snapshot->trace, CAP_RECORD_TIMES) && position->value > 0;
+    if (is_event && position->unit == AT_RECORD && position->scope == SCOPE_THREAD)
+        return resolve_event_of_thread(lookup);
+    if (is_event && (position->unit == AT_INSTRUCTION || position->scope != SCOPE_TRACE))
         return fail(lookup, str512_printf("a kernel capture has no instructions, and numbers all "
                                           "its events as one; try r120, T165@+1s or cpu3@+1s"));
     if (!trace_has(snapshot->trace, CAP_TIMES) &&

@@ -1,4 +1,4 @@
-/* The view of gaps between timestamps, or of scheduling delays. */
+/* The view of gaps between timestamps, of scheduling delays, or of whole waits. */
 #include <stdlib.h>
 
 #include "weft/analysis/delays.h"
@@ -40,16 +40,18 @@ static void add_delay(struct view_row *row, const struct gap *gap)
     const struct snapshot *snapshot = row->view->snapshot;
     const struct wait *wait = &gap->wait;
     COLUMN_TEXT(row, "name", name_at(snapshot, wait->tid, gap->location.time));
-    COLUMN_WORD(row, "state", "R");
+    COLUMN_WORD(row, "state", gap->is_whole_wait ? wait_state_letter(wait->state) : "R");
     COLUMN_ID(row, "waker", wait->waker);
     COLUMN_TEXT(row, "interrupt", wait_interrupt(snapshot, wait));
-    COLUMN_COUNT(row, "ready_record", wait->ready_record);
+    COLUMN_COUNT(row, "ready_record", wait->ready_record ? wait->ready_record : UNKNOWN);
     COLUMN_ID(row, "queued_cpu", delay_queued_cpu(snapshot, wait));
     add_holders(row, wait);
     COLUMN_BOOL(row, "doubtful", delay_is_doubtful(gap));
-    COLUMN_BOOL(row, "spans_loss", (wait->doubts & DOUBT_MISSING_EVENTS) != 0);
+    COLUMN_BOOL(
+        row, "spans_loss",
+        (wait->doubts & (DOUBT_MISSING_EVENTS | (gap->is_whole_wait ? DOUBT_SLEEP_LOSS : 0))) != 0);
     COLUMN_BOOL(row, "coarse_clock", gap->is_rounded);
-    COLUMN_TEXT(row, "message", delay_text(snapshot, gap).text);
+    COLUMN_TEXT(row, "message", gap_text(snapshot, gap).text);
 }
 
 static void add_site(struct view_row *row, const struct gap *gap)
@@ -63,7 +65,15 @@ static void add_site(struct view_row *row, const struct gap *gap)
     row->is_absent = false;
 }
 
-static void gap_columns(struct view_row *row)
+/* Returns a gap's reason, or a whole wait's state. */
+static struct str64 reason_text(const struct trace *trace, const struct gap *gap)
+{
+    const char *letter = wait_state_letter(gap->wait.state);
+    return gap->is_whole_wait ? str64_printf("%s", letter ? letter : "?")
+                              : gap_reason_text(trace, gap);
+}
+
+static void add_gap(struct view_row *row, bool is_whole_wait)
 {
     const struct trace *trace = row->view->snapshot->trace;
     const struct gap *gap = row->item;
@@ -76,23 +86,64 @@ static void gap_columns(struct view_row *row)
     COLUMN_BOOL(row, "blocking", gap->blocking);
     COLUMN_COUNT(row, "instruction", gap->location.instruction);
     COLUMN_COUNT(row, "length", gap->instructions);
-    view_add_location(row, &gap->location);
-    if (trace_has(trace, CAP_WAKEUPS))
+    struct str64 position = is_whole_wait ? wait_position(trace, &gap->wait) : (struct str64){ "" };
+    view_add_position(row, &gap->location, is_whole_wait ? position.text : NULL);
+    if (trace_has(trace, CAP_WAKEUPS) || is_whole_wait)
         add_delay(row, gap);
     add_site(row, gap);
 
     row->is_extra = true;
     view_add_label(row, gap->location.tid, gap->location.time);
-    COLUMN_COUNT(row, "ticks", wait_runnable_ticks(&gap->wait));
-    COLUMN_COUNT(row, "span",
-                 trace_has(trace, CAP_WAKEUPS) ? wait_runnable_ticks(&gap->wait)
-                                               : gap->duration_ns);
-    COLUMN_TEXT(row, "reason_text", gap_reason_text(trace, gap).text);
+    COLUMN_COUNT(row, "ticks", gap_ticks(gap));
+    COLUMN_COUNT(row, "span", gap_ticks(gap) > 0 ? gap_ticks(gap) : gap->duration_ns);
+    COLUMN_TEXT(row, "reason_text", reason_text(trace, gap).text);
     row->style = gap->reason == GAP_UNKNOWN ? CELL_STYLE_FAINT : CELL_STYLE_PLAIN;
-    COLUMN_TEXT(row, "why",
-                str512_printf("%s%s", gap_reason_text(trace, gap).text,
-                              delay_is_doubtful(gap) ? " (?)" : "")
-                    .text);
+    COLUMN_TEXT(
+        row, "why",
+        str512_printf("%s%s", reason_text(trace, gap).text, delay_is_doubtful(gap) ? " (?)" : "")
+            .text);
+}
+
+static void gap_columns(struct view_row *row)
+{
+    add_gap(row, false);
+}
+
+/* Adds whether the thread waited for I/O, by sched_blocked_reason or else by its kernel stack. */
+static void add_iowait(struct view_row *row, const struct gap *gap)
+{
+    struct site site =
+        sites_get(view_selects_next(row, 1) ? row->view->sites : NULL, site_key_of_gap(gap));
+    unsigned flags = gap->wait.flags;
+    bool is_known = flags & (WAIT_IOWAIT | WAIT_NOT_IOWAIT) || site.kernel_function;
+    COLUMN(row, "iowait", CELL_BOOL,
+           view_set(row, is_known ? flags & WAIT_IOWAIT || site.is_iowait : UNKNOWN, NULL));
+}
+
+static void whole_wait_columns(struct view_row *row)
+{
+    const struct snapshot *snapshot = row->view->snapshot;
+    const struct gap *gap = row->item;
+    const struct wait *wait = &gap->wait;
+    struct location start = wait_start(wait);
+    add_gap(row, true);
+    row->is_extra = false;
+    row->style = CELL_STYLE_PLAIN;
+    COLUMN_NS(row, "runnable_ns", clock_ns(&snapshot->trace->clock, wait_runnable_ticks(wait)));
+    COLUMN_COUNT(row, "start_record", start.record);
+    COLUMN_TIMESTAMP(row, "start_timestamp",
+                     snapshot_timestamp(snapshot, start.stream, start.time));
+    COLUMN_NS(row, "start_offset_ns", snapshot_offset_ns(snapshot, start.time));
+    COLUMN_BOOL(row, "open_start", (wait->flags & WAIT_OPEN_START) != 0);
+    COLUMN_BOOL(row, "open_end", (wait->flags & WAIT_OPEN_END) != 0);
+    COLUMN_TEXT(row, "blocked_in",
+                wait->flags & WAIT_IN_CALL || wait->blocked_in == 0
+                    ? NULL
+                    : strings_get(snapshot->strings, wait->blocked_in));
+    add_iowait(row, gap);
+
+    row->is_extra = true;
+    COLUMN_SHOWN(row, "length_text", gap_ticks(gap), wait_length_text(snapshot, gap).text);
 }
 
 struct view view_of_gaps(const struct snapshot *snapshot, const struct table *gaps)
@@ -114,7 +165,7 @@ struct view view_of_gaps(const struct snapshot *snapshot, const struct table *ga
         { "site", "starts in", 1, 0 },
         { 0 },
     };
-    return (struct view){ "gaps", gap_columns,
+    return (struct view){ "gaps", gaps_are_whole_waits(gaps) ? whole_wait_columns : gap_columns,
                           trace_has_sites(snapshot->trace) ? with_sites : plain, VIEW_TABLE(gaps),
                           .snapshot = snapshot };
 }

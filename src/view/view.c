@@ -154,11 +154,17 @@ void view_set_nested(struct view_row *row, void (*columns)(struct view_row *row)
 
 void view_add_location(struct view_row *row, const struct location *location)
 {
+    view_add_position(row, location, NULL);
+}
+
+void view_add_position(struct view_row *row, const struct location *location, const char *position)
+{
     const struct snapshot *snapshot = row->view->snapshot;
     uint64_t time = location->time;
     row->location = *location;
     row->style = CELL_STYLE_FAINT;
-    COLUMN_WORD(row, "position", snapshot ? position_text(snapshot->trace, location).text : NULL);
+    COLUMN_WORD(row, "position",
+                position || !snapshot ? position : position_text(snapshot->trace, location).text);
     COLUMN_COUNT(row, "record", snapshot ? location->record : UNKNOWN);
     COLUMN_TIMESTAMP(row, "timestamp",
                      snapshot ? snapshot_timestamp(snapshot, location->stream, time) : UNKNOWN);

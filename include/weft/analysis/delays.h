@@ -1,15 +1,20 @@
-/* A kernel capture's scheduling delays as gaps: who woke the thread, and who held the cpu. */
+/* A kernel capture's scheduling delays, and any trace's whole waits, as gaps: who woke the thread,
+ * and who held the cpu. */
 #pragma once
 
 #include "weft/analysis/gaps.h"
 
-/* Returns the gap for the delay of a wait that has one. */
+/* These return the gap for a wait's delay, which it must have, and for all of the wait. */
 struct gap delay_gap(const struct snapshot *snapshot, const struct wait *wait);
+struct gap whole_wait_gap(const struct snapshot *snapshot, const struct wait *wait);
 
 static inline bool delay_is_doubtful(const struct gap *gap)
 {
-    return gap->wait.doubts & DELAY_DOUBTS || gap->is_rounded;
+    return gap->wait.doubts & (gap->is_whole_wait ? UINT8_MAX : DELAY_DOUBTS) || gap->is_rounded;
 }
+
+/* Returns the gap's length, after a ">" if that is only a lower bound. */
+struct str64 wait_length_text(const struct snapshot *snapshot, const struct gap *gap);
 
 /* Returns the cpu in whose run queue the thread spent most of the delay, or NO_ID. */
 int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct wait *wait);
@@ -30,5 +35,6 @@ struct holders {
  * to the delay unless events are missing. The caller frees `items`. */
 struct holders delay_holders(const struct snapshot *snapshot, const struct wait *wait);
 
-/* Describes a delay, with the reasons why its length may be wrong. */
+/* These describe a delay and a whole wait, with the reasons why its length may be wrong. */
 struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap);
+struct str512 whole_wait_text(const struct snapshot *snapshot, const struct gap *gap);

@@ -13,11 +13,12 @@ struct site {
     struct frame inlined; /* the innermost call that is inlined into `code` there */
     struct frame library; /* the function of the C library, or its like, that `code` has called */
     const char *kernel_function; /* or NULL */
+    bool is_iowait;              /* that has called io_schedule */
 };
 
 static inline struct site site_unknown(void)
 {
-    return (struct site){ frame_at(UNKNOWN), frame_at(UNKNOWN), frame_at(UNKNOWN), NULL };
+    return (struct site){ frame_at(UNKNOWN), frame_at(UNKNOWN), frame_at(UNKNOWN), NULL, false };
 }
 
 /* Returns the site of one instruction. It may read a binary. */

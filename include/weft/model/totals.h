@@ -12,6 +12,9 @@ struct trace_totals {
     uint64_t step_ns; /* the smallest nonzero step between timestamps */
     uint64_t sample_period_ns;
     uint64_t first_sample_time;
+    uint64_t last_wake_up_time; /* 0 without any */
+    bool has_wake_ups : 1;
+    bool has_handler_events : 1;   /* the entries and exits of interrupts */
     bool samples_one_mode : 1;     /* only user mode was sampled, or only the kernel */
     bool is_coarse : 1;            /* most events share their timestamp with another */
     bool is_system_wide : 1;       /* all switches were recorded, not only some threads' */

@@ -174,5 +174,8 @@ void view_set_nested(struct view_row *row, void (*columns)(struct view_row *row)
  * `time`. Without a snapshot they are null. */
 void view_add_location(struct view_row *row, const struct location *location);
 
+/* The same, with another position than the usual one for that location, unless it is NULL. */
+void view_add_position(struct view_row *row, const struct location *location, const char *position);
+
 /* Adds `label` for the thread that had a tid at a time, or for UNKNOWN the first that had it. */
 void view_add_label(struct view_row *row, int64_t tid, uint64_t time);

@@ -156,6 +156,7 @@ void waits_take_wake_up(struct tracker *tracker, const struct cpu_state *cpu,
 {
     if (event->flags & EVENT_THINNED)
         tracker_count(tracker, &tracker->thinned_wake_ups, event);
+    tracker->totals.last_wake_up_time = event->time;
     struct readiness woken = readiness_of(tracker, cpu, event);
     struct thread_state *thread = thread_for_event(tracker, event, event->task_tid, event->comm);
     if (!thread)
