@@ -139,6 +139,29 @@ static void toggle_stack(struct explorer *explorer)
         status_info(&explorer->status, "%s", explorer->results.trace->texts.without_stacks);
 }
 
+/* Asks about the selected thread's or process's longest wait, or else the wait at the cursor. */
+static void ask_why(struct explorer *explorer)
+{
+    struct pane *pane = panes_focused(&explorer->panes);
+    struct why_question *question = &explorer->timeline.question;
+    struct scope scope = *explorer->results.scope;
+    if (pane->slot == SLOT_GAPS || pane->slot == SLOT_MARKERS)
+        list_move(pane, (struct motion){ MOTION_BY, 0 });
+    if (pane->slot != SLOT_THREADS || pane->type == &diff_summary_pane) {
+        why_ask_at_cursor(question, &explorer->cursor, pane->slot == SLOT_RECORDS);
+    } else {
+        struct error ignored;
+        if (thread_rows_selected_process(pane, &scope.pid)) {
+            scope_select_threads(&scope, explorer->results.snapshot, &ignored);
+        } else {
+            list_move(pane, (struct motion){ MOTION_BY, 0 });
+            scope.tid = explorer->cursor.location.tid;
+        }
+        why_ask_longest(question, &scope);
+    }
+    panes_open_why(&explorer->panes);
+}
+
 static void show_binaries(struct explorer *explorer)
 {
     cursor_names_show_note(&explorer->names);
@@ -257,13 +280,22 @@ static void focus_slot(struct explorer *explorer, struct request request)
     panes_focus(&explorer->panes, (enum slot)request.argument);
 }
 
+/* Returns true if Tab stops at a slot. It keeps the Why pane open by passing those that it hides.
+ */
+static bool takes_focus(const struct panes *panes, enum slot slot)
+{
+    if (slot == SLOT_STACK)
+        return panes_want_stack(panes);
+    return panes_at(panes, slot) &&
+           (!slot_is_tab(slot) || (slot == SLOT_WHY) == (panes->tab == SLOT_WHY));
+}
+
 static void focus_neighbour(struct explorer *explorer, struct request request)
 {
     enum slot slot = explorer->panes.focus;
     do
         slot = (enum slot)(((int)slot + SLOT_COUNT + request.argument) % SLOT_COUNT);
-    while (slot == SLOT_STACK ? !panes_want_stack(&explorer->panes)
-                              : !panes_at(&explorer->panes, slot));
+    while (!takes_focus(&explorer->panes, slot));
     panes_focus(&explorer->panes, slot);
 }
 
@@ -316,7 +348,10 @@ static void cancel(struct explorer *explorer)
         status_info(&explorer->status, "The jump is cancelled.");
     } else if (*explorer->filter.text.text && explorer->filter.records.count == 0) {
         filter_set(&explorer->filter, "");
+    } else if (explorer->panes.tab == SLOT_WHY && !explorer->panes.maximised) {
+        panes_close_why(&explorer->panes);
     } else {
+        explorer->timeline.question.is_marked = false;
         search_hide(explorer->search);
         explorer->timeline.range.stage = RANGE_NONE;
         explorer->panes.maximised = false;

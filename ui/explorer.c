@@ -87,8 +87,8 @@ static bool take_diff(struct explorer *explorer, const struct diff_result *diff_
 static uint64_t reader_bytes(const struct workspace *workspace, enum job_slot job_slot)
 {
     static const unsigned shares[READING_JOBS] = {
-        [JOB_RECORD_WINDOW] = 14, [JOB_SEARCH] = 5, [JOB_FILTER] = 5,
-        [JOB_STACK] = 4,          [JOB_STEP] = 2,   [JOB_SITES] = 1,
+        [JOB_RECORD_WINDOW] = 14, [JOB_SEARCH] = 5, [JOB_FILTER] = 5, [JOB_STACK] = 4,
+        [JOB_STEP] = 2,           [JOB_SITES] = 1,  [JOB_WHY] = 1,
     };
     unsigned total = 0;
     for (size_t i = 0; i < LENGTH(shares); i++)
@@ -125,6 +125,7 @@ static void connect_parts(struct explorer *explorer)
     *timeline = (struct timeline){ .results = &explorer->results,
                                    .cursor = cursor,
                                    .range.cursor = cursor,
+                                   .question.results = &explorer->results,
                                    .followed_tid = NO_ID };
     explorer->filter =
         (struct filter){ .cursor = cursor,
@@ -137,6 +138,7 @@ static void connect_parts(struct explorer *explorer)
     explorer->mouse = (struct mouse){ .panes = panes, .timeline = timeline };
     panes_open(panes, cursor, &timeline->range);
     panes_find(panes, &timeline_pane)->state = timeline;
+    panes_find(panes, &why_pane)->state = timeline;
     panes_find(panes, &records_pane)->state = &explorer->filter;
     panes_find(panes, &help_pane)->state = &explorer->settings;
     explorer->search = search_new(panes, &explorer->filter);
@@ -270,6 +272,7 @@ static bool end(struct explorer *explorer)
     sites_free(explorer->results.sites);
     filter_clear(&explorer->filter);
     range_clear(&explorer->timeline.range);
+    why_question_clear(&explorer->timeline.question);
     steps_clear(&explorer->steps);
     cursor_names_clear(&explorer->names);
     cursor_clear(&explorer->cursor);

@@ -3,15 +3,18 @@
  *         ├ C ──────┴────┤      │              ├ C ──────────┤
  *         ├ 6 ───────────┴──────┤              └─────────────┘
  *         └─────────────────────┘
+ *
+ * While W is the tab, it takes the place of 3 to 5, with C beside it.
  */
 #include "frame.h"
 
-#include "timeline.h"
+#include "panes/chain_lanes.h"
 #include "weft/analysis/sites.h"
 #include "weft/base/path.h"
 
 enum {
     MIN_PANE = 10,
+    MIN_WHY_ROWS = 8,    /* that the Why pane keeps from a Stack pane under it */
     MIN_SPLIT_ROWS = 10, /* fewer under the timeline get no Stack pane unless the user asks */
 };
 
@@ -24,6 +27,13 @@ static int clamp(int least, int wanted, int most)
 static int rows_for(uint64_t count)
 {
     return (int)min_u64(count, 1000);
+}
+
+/* Returns the rows that the timeline would like for its lanes and a chain's marks. */
+static int lane_rows(const struct panes *panes)
+{
+    return rows_for(timeline_row_count(panes->results)) +
+           chain_lane_count(panes_find(panes, &timeline_pane)->state);
 }
 
 /* Returns the size that the mouse has set, as far as there is room, or else the usual one. */
@@ -46,17 +56,18 @@ static struct layout narrow(const struct panes *panes, int width, int height)
 {
     struct layout layout = { .has_tabs = true };
     int inner = height - 3;
-    int lanes =
-        clamp(2, rows_for(timeline_row_count(panes->results)) + 2, (inner + 1) / 2 + (inner >= 14));
+    int lanes = clamp(2, lane_rows(panes) + 2, (inner + 1) / 2 + (inner >= 14));
     bool is_asked = panes->stack_choice == STACK_SHOWN || panes->focus == SLOT_STACK;
-    bool has_stack = panes_want_stack(panes) && (is_asked || inner - lanes >= MIN_SPLIT_ROWS);
+    bool shows_why = panes->tab == SLOT_WHY;
+    bool has_stack = panes_want_stack(panes) &&
+                     (is_asked || inner - lanes >= (shows_why ? MIN_WHY_ROWS + 5 : MIN_SPLIT_ROWS));
     if (has_stack)
         lanes = clamp(2, lanes, inner - MIN_SPLIT_ROWS);
     lanes = dragged_size(panes, BORDER_TIMELINE, lanes, 2, inner - (has_stack ? 3 : 2));
     layout.boxes[SLOT_TIMELINE] = (struct rectangle){ 0, 0, width, lanes + 2 };
     layout.boxes[panes->tab] = (struct rectangle){ 0, lanes + 1, width, height - lanes - 1 };
     if (has_stack)
-        layout.boxes[SLOT_STACK] = cut_stack(panes, &layout.boxes[panes->tab], 56);
+        layout.boxes[SLOT_STACK] = cut_stack(panes, &layout.boxes[panes->tab], shows_why ? 35 : 56);
     return layout;
 }
 
@@ -85,7 +96,7 @@ static struct layout wide(const struct panes *panes, int width, int height)
     int findings = clamp(1, is_diff ? 6 : rows_for(results->analysis->results.findings.count),
                          clamp(1, inner / 5, is_diff ? 6 : 5));
     findings = dragged_size(panes, BORDER_FINDINGS, findings, 1, inner - 6);
-    int wanted = rows_for(max_u64(timeline_row_count(results) + 1,
+    int wanted = rows_for(max_u64((uint64_t)lane_rows(panes) + 1,
                                   min_u64(results->snapshot->threads.count, 24))) +
                  1;
     int top = clamp(3, wanted, (inner - findings) * (is_diff ? 3 : 2) / (is_diff ? 5 : 4));
@@ -130,6 +141,20 @@ static struct layout wide(const struct panes *panes, int width, int height)
     return layout;
 }
 
+/* Puts the Why pane in the place of a wide layout's middle row. */
+static struct layout with_why(const struct panes *panes, struct layout layout)
+{
+    struct rectangle row = layout.boxes[SLOT_RECORDS];
+    int stack = layout.boxes[SLOT_STACK].width > 0 ? panes->area.width * 3 / 8 : 0;
+    layout.boxes[SLOT_GAPS] = layout.boxes[SLOT_MARKERS] = layout.boxes[SLOT_RECORDS] =
+        (struct rectangle){ 0 };
+    layout.boxes[SLOT_WHY] = (struct rectangle){ 0, row.y, panes->area.width - stack, row.height };
+    if (stack > 0)
+        layout.boxes[SLOT_STACK] =
+            (struct rectangle){ panes->area.width - stack - 1, row.y, stack + 1, row.height };
+    return layout;
+}
+
 struct layout layout_panes(const struct panes *panes)
 {
     int width = panes->area.width;
@@ -141,8 +166,10 @@ struct layout layout_panes(const struct panes *panes)
     }
     if (!trace_has(panes->results->trace, CAP_TIMES))
         return without_timeline(panes, width, height);
-    return width >= SIDE_BY_SIDE_WIDTH && height >= 14 ? wide(panes, width, height)
-                                                       : narrow(panes, width, height);
+    if (width < SIDE_BY_SIDE_WIDTH || height < 14)
+        return narrow(panes, width, height);
+    struct layout layout = wide(panes, width, height);
+    return panes->tab == SLOT_WHY ? with_why(panes, layout) : layout;
 }
 
 enum arm {
@@ -200,8 +227,7 @@ static int draw_title(const struct panes *panes, const struct canvas *row, int x
     bool is_tight =
         as_tab || canvas_measure(type->name) + canvas_measure(detail.text) + 8 > row->area.width;
     x = canvas_text(row, x, 0, slot == panes->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %c %s ",
-                    slot == SLOT_STACK ? 'C' : '1' + (int)slot,
-                    is_tight && type->tab_name ? type->tab_name : type->name);
+                    "123456WC"[slot], is_tight && type->tab_name ? type->tab_name : type->name);
     /* Among tabs, only a filter, an order or a short name has room. */
     if (*detail.text &&
         (!as_tab || *order.text || *detail.text == '&' || canvas_measure(detail.text) <= 10))
@@ -213,12 +239,12 @@ static int draw_title(const struct panes *panes, const struct canvas *row, int x
 /* Draws a tab, and returns the column of the next. */
 static int draw_tab(const struct panes *panes, const struct canvas *row, int x, enum slot slot)
 {
-    if (!slot_is_tab(slot))
+    if (!slot_is_tab(slot) || (slot == SLOT_WHY && panes->tab != SLOT_WHY))
         return x;
     const struct pane_type *type = panes_at(panes, slot)->type;
     if (slot == panes->tab)
-        return draw_title(panes, row, x, slot, true) + 1;
-    if (row->area.width < 76)
+        return draw_title(panes, row, x, slot, slot != SLOT_WHY) + 1;
+    if (row->area.width < 76 || panes->tab == SLOT_WHY)
         return canvas_text(row, x, 0, ROLE_FAINT, " %d ", (int)slot + 1) + 1;
     return canvas_text(row, x, 0, ROLE_FAINT, " %d %s ", (int)slot + 1,
                        type->tab_name ? type->tab_name : type->name) +

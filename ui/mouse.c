@@ -27,6 +27,7 @@ static enum border border_at(const struct layout *layout, int x, int y)
         [SLOT_GAPS] = BORDER_GAPS,       [SLOT_MARKERS] = BORDER_MARKERS,
         [SLOT_RECORDS] = BORDER_COUNT,   [SLOT_FINDINGS] = BORDER_COUNT,
         [SLOT_STACK] = BORDER_MARKERS,   [SLOT_COUNT] = BORDER_COUNT,
+        [SLOT_WHY] = BORDER_COUNT,
     };
     enum slot below = slot_at(layout, x, y + 1);
     if (slot_at(layout, x + 1, y) != SLOT_COUNT)

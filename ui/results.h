@@ -24,6 +24,7 @@ enum job_slot {
     JOB_STACK,
     JOB_STEP,
     JOB_SITES,
+    JOB_WHY,
     READING_JOBS, /* the number of those above, which read records */
     JOB_MATCH_MAP = READING_JOBS,
     JOB_LANES,

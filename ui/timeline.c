@@ -128,6 +128,20 @@ void timeline_zoom_to(struct timeline *timeline, uint64_t start, uint64_t end)
     timeline->zoom.ticks_per_column = sat_add(end - start, 2 * margin) / columns_of(timeline) + 1;
 }
 
+void timeline_mark_chain(struct timeline *timeline, struct interval wait)
+{
+    enum {
+        NAME_COLUMNS = 10
+    };
+    /* The names of the chain's threads are about to take columns from the window. */
+    if (!timeline->question.is_marked && timeline->zoom.columns > 2 * NAME_COLUMNS)
+        timeline->zoom.columns -= NAME_COLUMNS;
+    timeline->question.is_marked = true;
+    timeline->revealed_moves = timeline->cursor->moves;
+    timeline->revealed_time = timeline->cursor->time;
+    timeline_zoom_to(timeline, wait.first, max_u64(wait.first, wait.last));
+}
+
 void timeline_zoom_to_range(struct timeline *timeline)
 {
     struct interval times = range_times(&timeline->range);

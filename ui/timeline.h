@@ -2,6 +2,7 @@
 #pragma once
 
 #include "range.h"
+#include "why.h"
 
 struct zoom {
     uint64_t start;
@@ -14,6 +15,7 @@ struct timeline {
     struct cursor *cursor;
     struct zoom zoom;
     struct range range;
+    struct why_question question;
     int64_t followed_tid;                   /* or NO_ID */
     uint64_t revealed_moves, revealed_time; /* the cursor's, when it was last brought into view */
 };
@@ -52,6 +54,9 @@ void timeline_zoom(struct timeline *timeline, int64_t steps_in);
 void timeline_zoom_to(struct timeline *timeline, uint64_t start, uint64_t end);
 void timeline_zoom_to_range(struct timeline *timeline);
 void timeline_zoom_to_whole(struct timeline *timeline);
+
+/* Zooms to a wait, wherever the cursor is, and marks the chain of the latest answer. */
+void timeline_mark_chain(struct timeline *timeline, struct interval wait);
 
 /* Moves the cursor by columns. With `pan`, the window moves with it. */
 void timeline_move_cursor(struct timeline *timeline, int64_t columns, bool pan);

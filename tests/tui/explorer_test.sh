@@ -323,7 +323,7 @@ test_a_delay_tells_its_story_and_one_key_goes_to_the_waker() {
     settles
     press 3 g j
     sees "worker-1 (T151) waits 20.9 ms for cpu 1 after worker-3 (T153) wakes it" "r777 ·"
-    press W
+    press C-w
     sees "T153" "r$(weft gaps samples/plain.perf.data --json | jq '.gaps[1].ready_record') ·"
     sees_no "r777 ·"
     press q

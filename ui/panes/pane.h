@@ -16,8 +16,8 @@ enum {
     MAX_PANE_COLUMNS = 16,
 };
 
-/* A place on the screen, in the order of the keys 1 to 6 and C. Each is named for its usual pane.
- */
+/* A place on the screen, in the order of the keys 1 to 6, W and C. Each is named for its usual
+ * pane. */
 enum slot {
     SLOT_THREADS,
     SLOT_TIMELINE,
@@ -25,6 +25,7 @@ enum slot {
     SLOT_MARKERS,
     SLOT_RECORDS,
     SLOT_FINDINGS,
+    SLOT_WHY, /* takes the place of the lists under the timeline, while it is the `tab` */
     SLOT_STACK,
     SLOT_COUNT,
     SLOT_OVERLAY = SLOT_COUNT, /* covers all the others */

@@ -31,6 +31,7 @@ static const struct placement {
     { SLOT_FINDINGS, &findings_pane, EXPLORE, 0 },
     { SLOT_FINDINGS, &accounts_pane, DIFF, 0 },
     { SLOT_FINDINGS, &thread_pairs_pane, PAIRS, 0 },
+    { SLOT_WHY, &why_pane, ALWAYS, CAP_TIMES },
     { SLOT_STACK, &stack_pane, ALWAYS, CAP_TIMES },
     { SLOT_OVERLAY, &help_pane, ALWAYS, 0 },
     { SLOT_OVERLAY, &profile_pane, ALWAYS, 0 },
@@ -151,6 +152,20 @@ void panes_toggle_stack(struct panes *panes)
     bool has_focus = panes->focus == SLOT_STACK;
     panes->stack_choice = has_focus ? STACK_HIDDEN : STACK_SHOWN;
     panes_focus(panes, has_focus ? panes->tab : SLOT_STACK);
+}
+
+void panes_open_why(struct panes *panes)
+{
+    if (panes->tab != SLOT_WHY)
+        panes->before_why = panes->tab;
+    panes->maximised = false;
+    panes_focus(panes, SLOT_WHY);
+}
+
+void panes_close_why(struct panes *panes)
+{
+    if (panes->tab == SLOT_WHY)
+        panes_focus(panes, panes->before_why);
 }
 
 void panes_set_overlay(struct panes *panes, const struct pane_type *type)

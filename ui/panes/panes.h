@@ -6,7 +6,7 @@
 extern const struct pane_type accounts_pane, diff_runs_pane, diff_summary_pane, divergences_pane,
     findings_pane, gaps_pane, help_pane, markers_pane, profile_pane, records_pane, report_pane,
     runs_pane, stack_pane, statistics_pane, thread_pairs_pane, thread_times_pane, threads_pane,
-    timeline_pane;
+    timeline_pane, why_pane;
 
 /* A border that the mouse can move. */
 enum border {
@@ -25,7 +25,8 @@ struct panes {
     struct highlight highlight;
     struct pane *overlay; /* covers the others; or NULL */
     enum slot focus;
-    enum slot tab; /* shown under the timeline on a narrow screen */
+    enum slot tab;        /* shown under the timeline on a narrow screen */
+    enum slot before_why; /* was the tab until the Why pane was opened */
     bool maximised;
     enum {
         STACK_AS_USUAL,
@@ -66,6 +67,10 @@ bool panes_want_stack(const struct panes *panes);
 
 /* Shows the Stack pane and gives it the focus, or hides it if it has that. */
 void panes_toggle_stack(struct panes *panes);
+
+/* These show the Why pane and give it the focus, and put back the pane that it had replaced. */
+void panes_open_why(struct panes *panes);
+void panes_close_why(struct panes *panes);
 
 /* Returns true for the slots that share one box on a narrow screen. */
 static inline bool slot_is_tab(enum slot slot)

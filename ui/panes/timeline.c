@@ -2,8 +2,7 @@
  * stands for it. Its state is the `struct timeline`. */
 #include <string.h>
 
-#include "../timeline.h"
-#include "pane.h"
+#include "chain_lanes.h"
 #include "weft/model/thread_text.h"
 #include "weft/session/match_map.h"
 
@@ -291,6 +290,10 @@ static int label_width(const struct pane *pane, size_t count, int pane_width)
     struct timeline_row last = timeline_row(pane->results, count - 1);
     int wanted =
         canvas_measure(row_label(pane, &last).text) + (shows_both_sides(pane->results) ? 4 : 2);
+    for (int i = 0; i < chain_lane_count(pane->state); i++) {
+        int chain = canvas_measure(chain_lane_label(pane->state, i).text) + 2;
+        wanted = chain > wanted ? chain : wanted;
+    }
     return wanted < pane_width * 2 / 3 ? wanted : pane_width * 2 / 3;
 }
 
@@ -303,6 +306,18 @@ static size_t rows_in_group(const struct pane *pane, int height)
 static bool has_overview(int height)
 {
     return height > 3;
+}
+
+/* Draws the rows that mark a chain, from row `y` on. */
+static void draw_chain(const struct chart *chart, const struct canvas *canvas, int y, int count)
+{
+    const struct timeline *timeline = chart->pane->state;
+    for (int i = 0; i < count; i++) {
+        struct canvas label = canvas_cells(canvas, 0, y + i, chart->label_width - 1);
+        struct canvas lane = canvas_cells(canvas, chart->label_width, y + i, chart->window.columns);
+        canvas_text(&label, 1, 0, ROLE_TITLE, "%s", chain_lane_label(timeline, i).text);
+        chain_lane_draw(timeline, i, &lane);
+    }
 }
 
 static void draw(struct pane *pane, const struct canvas *canvas)
@@ -336,7 +351,9 @@ static void draw(struct pane *pane, const struct canvas *canvas)
     struct scroll *scroll = &pane->scroll;
     size_t cursor_row = timeline_cursor_row(pane->cursor);
     size_t group = rows_in_group(pane, canvas->area.height);
-    scroll->height = (canvas->area.height - 1 - has_overview(canvas->area.height)) / (int)group;
+    int room = canvas->area.height - 1 - has_overview(canvas->area.height);
+    int marks = (int)min_u64((uint64_t)chain_lane_count(timeline), (uint64_t)room * 2 / 3);
+    scroll->height = (room - marks) / (int)group;
     scroll->selected =
         min_u64(cursor_row != SIZE_MAX ? cursor_row / group : scroll->selected, count / group - 1);
     scroll_reveal(scroll, scroll->selected, count / group);
@@ -346,6 +363,7 @@ static void draw(struct pane *pane, const struct canvas *canvas)
         struct canvas row = canvas_row(canvas, (int)i + 1, ROLE_TEXT);
         draw_row(&chart, &row, first + i, first + i == cursor_row);
     }
+    draw_chain(&chart, canvas, (int)shown + 1, marks);
     if (shown < count) {
         struct canvas corner = canvas_cells(canvas, 0, 0, chart.label_width);
         canvas_text(&corner, 1, 0, ROLE_FAINT, "%zu/%zu", (size_t)scroll->selected + 1,
@@ -379,7 +397,8 @@ static void point(struct pane *pane, struct pointer pointer)
                                                     (uint64_t)chart.window.columns - 1));
     size_t row =
         (size_t)pane->scroll.top * rows_in_group(pane, pointer.height) + (size_t)pointer.y - 1;
-    if (pointer.is_dragged || is_overview || pointer.y == 0 || row >= count)
+    if (pointer.is_dragged || is_overview || pointer.y == 0 || row >= count ||
+        pointer.y > pane->scroll.height * (int)rows_in_group(pane, pointer.height))
         row = timeline_cursor_row(pane->cursor) < count ? timeline_cursor_row(pane->cursor) : 0;
     if (column < 0 && !pointer.is_dragged)
         timeline_select_row(timeline, row);

@@ -1,0 +1,201 @@
+/* Finds the wait that a scope, a location or a position stands for. */
+#include <inttypes.h>
+
+#include "private.h"
+#include "weft/analysis/spans.h"
+#include "weft/model/thread_text.h"
+
+struct longest {
+    uint64_t link, ticks;
+};
+
+static void consider(struct longest *longest, uint64_t link, uint64_t ticks)
+{
+    if (link != 0 && (longest->link == 0 || ticks > longest->ticks ||
+                      (ticks == longest->ticks && link < longest->link)))
+        *longest = (struct longest){ link, ticks };
+}
+
+static struct location location_at_time(int64_t tid, uint64_t time)
+{
+    return (struct location){ NO_STREAM, tid, NO_ID, UNKNOWN, UNKNOWN, time };
+}
+
+/* Updates the longest waits that are closed and that are open, with those of one thread. */
+static void consider_thread(const struct snapshot *snapshot, const struct scope *scope,
+                            const struct thread_ref *thread, struct longest longest[2])
+{
+    struct thread_waits waits = snapshot_thread_row(snapshot, thread).waits;
+    struct location end = location_at_time(thread->tid, scope->times.last);
+    bool has_totals = !scope_splits_threads(scope) && waits.longest != 0;
+    struct wait wait;
+    if (has_totals)
+        consider(&longest[0], waits.longest, waits.longest_ticks);
+    for (uint64_t link = has_totals ? waits.last : snapshot_find_wait(snapshot, thread, &end);
+         snapshot_wait(snapshot, link, &wait) && wait.previous < link &&
+         wait.end_time >= scope->times.first;
+         link = has_totals ? 0 : wait.previous) {
+        if (scope_has_cpu(scope, wait_end(&wait).cpu))
+            consider(&longest[wait_is_open(&wait)], link,
+                     scope_overlap(scope, wait.start_time, wait.end_time));
+    }
+}
+
+uint64_t why_longest_wait(const struct snapshot *snapshot, const struct scope *scope,
+                          uint64_t *longer_open)
+{
+    struct longest longest[2] = { 0 };
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        const struct thread_ref *thread = &snapshot->threads.items[i];
+        if (scope_has_thread(scope, thread->tid, thread->start_time))
+            consider_thread(snapshot, scope, thread, longest);
+    }
+    *longer_open = longest[0].link && longest[1].ticks > longest[0].ticks ? longest[1].link : 0;
+    return longest[0].link ? longest[0].link : longest[1].link;
+}
+
+/* Returns the longest wait in the span that starts at a location, or 0. */
+static uint64_t wait_in_span(const struct snapshot *snapshot, const struct thread_ref *thread,
+                             const struct location *location)
+{
+    struct interval instant = { location->time, location->time };
+    struct spans_around spans = spans_around(snapshot, location->tid, instant);
+    struct longest longest[2] = { 0 };
+    for (size_t i = 0; i < spans.count; i++) {
+        struct scope scope = WHOLE_SCOPE;
+        scope.times = (struct interval){ spans.items[i].start, spans.items[i].end };
+        if (spans.items[i].record == location->record)
+            consider_thread(snapshot, &scope, thread, longest);
+    }
+    return longest[longest[0].link == 0 || longest[1].ticks > longest[0].ticks].link;
+}
+
+uint64_t why_wait_at(const struct snapshot *snapshot, const struct location *location)
+{
+    const struct thread_ref *thread = snapshot_thread_at(snapshot, location->tid, location->time);
+    if (!thread)
+        return 0;
+    uint64_t link = wait_in_span(snapshot, thread, location);
+    if (link != 0)
+        return link;
+    link = snapshot_find_wait(snapshot, thread, location);
+    if (trace_has(snapshot->trace, CAP_RECORD_TIMES) || location->time == UNKNOWN)
+        return link;
+    /* A gap's position is the timestamp before its system call. */
+    struct location later = location_at_time(location->tid, location->time);
+    struct wait wait;
+    uint64_t next = snapshot_find_wait(snapshot, thread, &later);
+    bool is_within = snapshot_wait(snapshot, link, &wait) && wait.end_time > location->time;
+    return is_within || next == 0 || (link != 0 && wait.start_time == location->time) ? link : next;
+}
+
+/* Returns a capture's last wait that a switch-in ends at or before a time. The rows
+ * that have a switch-in are in its order. */
+static uint64_t last_ended_wait(const struct snapshot *snapshot, uint64_t time)
+{
+    uint64_t found = 0;
+    for (uint64_t low = 1, high = snapshot_rows(snapshot, 0, SCAN_WAITS).count + 1; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        uint64_t link = middle;
+        struct wait wait;
+        while (link < high && snapshot_wait(snapshot, link, &wait) && wait.flags & WAIT_OPEN_END)
+            link++;
+        if (link < high && wait.end_time <= time)
+            low = (found = link) + 1;
+        else
+            high = middle;
+    }
+    return found;
+}
+
+/* A switch stands for the wait that it ends, and a wake-up for the woken thread's. Any other record
+ * has to be read to learn its thread. */
+static uint64_t wait_at_record(const struct stack_query *query, uint64_t number)
+{
+    const struct snapshot *snapshot = query->snapshot;
+    uint64_t link =
+        snapshot_wait_at(snapshot, &(struct location){ 0, NO_ID, NO_ID, number, UNKNOWN, UNKNOWN });
+    if (link != 0)
+        return link;
+    struct reader *reader = readers_get_or_add(query->readers, 0);
+    struct record record;
+    if (!reader_seek(reader, (struct seek_target){ SEEK_RECORD, number }, query->progress) ||
+        !reader_next(reader, &record))
+        return 0;
+    bool is_of_other = record.kind == RECORD_WAKE_UP || record.kind == RECORD_MIGRATION;
+    int64_t tid = is_of_other || record.tid <= IDLE_TID ? record.other_tid : record.tid;
+    return why_wait_at(snapshot,
+                       &(struct location){ 0, tid, record.cpu, number, UNKNOWN, record.timestamp });
+}
+
+/* Returns the wait before the latest run that starts on a cpu, or on any, up to a time. */
+static uint64_t wait_before_run(const struct snapshot *snapshot, int64_t cpu, uint64_t time)
+{
+    uint64_t link = last_ended_wait(snapshot, time);
+    for (struct wait wait; snapshot_wait(snapshot, link, &wait); link--) {
+        if (!(wait.flags & WAIT_OPEN_END) && (cpu == NO_ID || wait.cpu == cpu))
+            return link;
+    }
+    return 0;
+}
+
+static bool find_at_time(const struct snapshot *snapshot, const struct position *position,
+                         uint64_t *link, struct error *error)
+{
+    struct scope scope = WHOLE_SCOPE;
+    if (!position_time(position, snapshot, &scope.times.first, error))
+        return false;
+    scope.tid = position->scope == SCOPE_THREAD ? position->id : NO_ID;
+    scope.cpu = position->scope == SCOPE_CPU ? position->id : NO_ID;
+    scope.times.last = scope.times.first;
+    if (!scope_check(&scope, snapshot, error))
+        return false;
+    struct location location = location_at_time(scope.tid, scope.times.first);
+    *link = scope.tid != NO_ID ? why_wait_at(snapshot, &location)
+                               : wait_before_run(snapshot, scope.cpu, location.time);
+    return true;
+}
+
+bool why_wait_at_position(const struct stack_query *query, const struct position *position,
+                          uint64_t *link, struct error *error)
+{
+    const struct snapshot *snapshot = query->snapshot;
+    bool is_capture = trace_has(snapshot->trace, CAP_RECORD_TIMES);
+    bool is_time = position->unit != AT_RECORD && position->unit != AT_INSTRUCTION;
+    if (is_time &&
+        (position->scope == SCOPE_THREAD || (is_capture && position->scope != SCOPE_CORE)))
+        return find_at_time(snapshot, position, link, error);
+    struct location location = { 0, position->id, NO_ID, position->value, UNKNOWN, UNKNOWN };
+    if (is_capture && position->unit == AT_RECORD && position->scope == SCOPE_THREAD) {
+        *link = snapshot_wait_at(snapshot, &location);
+        return true;
+    }
+    if (position_resolve(position, snapshot, &location, error) != POSITION_FOUND)
+        return false;
+    if (is_capture) {
+        *link = wait_at_record(query, max_u64(position->value, 1));
+        return true;
+    }
+    uint64_t row = snapshot_find_location(snapshot, &location);
+    if (row != UNKNOWN) {
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        location.tid = entry.tid;
+        location.time = entry.time;
+    }
+    *link = why_wait_at(snapshot, &location);
+    return true;
+}
+
+struct str64 why_position_text(const struct snapshot *snapshot, const struct location *location)
+{
+    struct str64 text = position_text(snapshot->trace, location);
+    if (*text.text || location->time == UNKNOWN)
+        return text;
+    struct str64 where = location->tid > IDLE_TID ? text_thread(location->tid)
+                         : location->cpu == NO_ID ? text
+                                                  : str64_printf("cpu%" PRId64, location->cpu);
+    if (clock_is_counter(&snapshot->trace->clock))
+        return str64_printf("%s@%" PRIu64, where.text, location->time);
+    return str64_printf("%s%s+%" PRIu64 "ns", where.text, *where.text ? "@" : "",
+                        snapshot_offset_ns(snapshot, location->time));
+}

@@ -1,0 +1,147 @@
+# shellcheck shell=bash
+# `weft why`: which wait it takes, how a chain ends, and what makes it doubtful.
+# shellcheck source=tests/cli/captures.sh
+. "$ROOT/tests/cli/captures.sh"
+
+# interrupt TIME CPU TID HANDLER WOKEN: the handler is a softirq's vector, or a hardirq's name.
+interrupt() {
+    if [[ $4 =~ ^[0-9]$ ]]; then
+        FLAGS=..s1. line "$1" "$2" "$3" softirq_entry "vec=$4 [action=X]"
+        FLAGS=d.s2. wake "$1" "$2" "$3" "$5"
+        FLAGS=..s1. line "$1" "$2" "$3" softirq_exit "vec=$4 [action=X]"
+    else
+        FLAGS=d.h1. line "$1" "$2" "$3" irq_handler_entry "irq=3 name=$4"
+        FLAGS=d.h2. wake "$1" "$2" "$3" "$5"
+        FLAGS=d.h1. line "$1" "$2" "$3" irq_handler_exit "irq=3 ret=handled"
+    fi
+}
+
+# ends_in STATE HANDLER CAUSE: of a sleep that an interrupt ends.
+ends_in() {
+    {
+        switch 1.000000 0 0 R 7
+        switch 1.001000 0 7 "$1" 0
+        interrupt 1.050000 0 0 "$2" 7
+        switch 1.050020 0 0 R 7
+    } >trace.txt
+    expect 0 why trace.txt --thread 7 --no-cache
+    has out "Cause: $3"
+}
+
+test_why_names_the_chain_of_the_sample_and_its_positions_lead_back() {
+    expect 0 why samples/chain/perf.data --name '^ui$'
+    has out "ui (T135) waited 65.9 ms in wait_for_frame for render (T134), which waited for loader (T133), which slept 60.1 ms in read_config until a timer woke it." \
+        "Cause: timer" futex_wait_queue publish_frame "woken by local_timer"
+    expect 0 why samples/chain/perf.data --thread 135 --json
+    local hop waker
+    read -r hop waker < <(jq -r '.chain[1] | "\(.position) \(.woken_by.position)"' out)
+    for position in "$hop" "$waker" T134@+250ms; do
+        expect 0 why samples/chain/perf.data --at "$position" --json
+        json '[.chain[].name, .chain[0].duration_ns]' '["render","loader",62504973]'
+    done
+}
+
+test_why_tells_timers_from_devices_and_guesses_nothing() {
+    ends_in S arch_timer timer
+    ends_in D 1 timer # TIMER
+    ends_in S 7 unknown # SCHED, which a tick raises
+    ends_in D nvme0q1 io
+    ends_in S eth0 unknown
+    ends_in D IPI unknown
+    has out "delivered a wake-up from another cpu"
+}
+
+test_why_sees_io_through_the_latest_work_of_a_kworker() {
+    {
+        switch 1.000000 0 0 R 8
+        switch 1.000100 0 8 I 7
+        switch 1.001000 0 7 D 0
+        interrupt 1.040000 0 0 1 8
+        switch 1.040020 0 0 R 8
+        switch 1.040040 0 8 I 0
+        interrupt 1.050000 0 0 4 8 # BLOCK
+        switch 1.050020 0 0 R 8
+        wake 1.050100 0 8 7
+        switch 1.050120 0 8 I 7
+    } | sed 's|t8|kworker/0:1|g' >trace.txt
+    expect 0 why trace.txt --thread 7 --json
+    json '[.cause, .chain[1].state, .chain[1].woken_by.interrupt]' '["io","I","BLOCK"]'
+}
+
+test_why_takes_a_short_idle_for_the_latency_of_a_wake_up() {
+    { switch 1.000000 0 0 R 7 && switch 1.001000 0 7 S 0 && interrupt 1.001010 0 0 eth0 7 &&
+        switch 1.001200 0 0 R 7 && switch 1.002000 0 7 R 0 && switch 1.082000 0 0 R 7; } >trace.txt
+    expect 0 why trace.txt --at r6
+    has out "Cause: unknown" "the usual latency of a wake-up"
+    expect 0 why trace.txt --at cpu0@+82ms
+    has out "Cause: held-off"
+}
+
+test_why_ends_a_chain_of_thousands() {
+    awk 'function at(tid, event) { printf "t%d-%d [000] d..2. 1.%06d: %s\n", tid, tid, ++time, event }
+        function swap(a, b) { at(a, "sched_switch: prev_comm=t prev_pid=" a " prev_prio=120 prev_state=" (a ? "S" : "R") " ==> next_comm=t next_pid=" b " next_prio=120") }
+        function wake(a, b) { at(a, "sched_waking: comm=t pid=" b " prio=120 target_cpu=000") }
+        BEGIN {
+            for (i = 0; i < 2000; i++) swap(i, i + 1)
+            time += 50000
+            for (i = 2000; i > 1; i--) { wake(i, i - 1); swap(i, i - 1) }
+        }' >trace.txt
+    expect 0 why trace.txt --thread 1
+    has out "through 1,996 more waits" "more rows; --json has all" "Cause: busy-waker"
+    expect 0 why trace.txt --thread 1 --json
+    json '[(.chain | length), .chain[-1].woken_by.tid]' '[1999,2000]'
+}
+
+test_why_is_doubtful_after_a_loss_and_at_an_open_end() {
+    story | sed '4i CPU:1 [LOST 5 EVENTS]' >trace.txt
+    expect 0 why trace.txt --at T7@+2ms
+    has out "Doubtful: events are missing"
+    story >trace.txt
+    expect 0 why trace.txt --at T8@+30ms --json
+    json '[.cause, .doubtful, .chain[0].open, .chain[0].woken_by]' '["unknown",true,true,null]'
+    expect 0 why samples/coarse.perf.data --name . --json
+    json .doubtful true
+}
+
+test_why_at_a_span_takes_its_longest_wait() {
+    story | sed -e "2a $(line 1.000500 0 7 tracing_mark_write 'B|7|frame')" \
+        -e "7a $(line 1.020000 1 7 tracing_mark_write 'E|7')" >trace.txt
+    expect 0 why trace.txt --at r3 --json
+    json '.chain[0] | [.duration_ns, .spans, .runnable_ns, .holders[0].tid]' '[6000000,["frame"],4000000,8]'
+}
+
+test_why_says_what_to_record_and_what_to_ask() {
+    story | grep -v sched_waking >trace.txt
+    expect 0 why trace.txt --at T7@+2ms
+    has out "Cause: unknown" "does not show what woke it" sched_waking
+    refused "which wait?" why trace.txt
+    refused "no thread 99" why trace.txt --at T99@+1ms
+    wake 1.000000 0 7 8 >trace.txt
+    refused sched_switch why trace.txt --thread 7
+}
+
+# stack TIME CPU TID FUNCTION...: of the event before.
+stack() {
+    printf '%16s-%-7d [%03d] %s: <stack trace>\n' "t$3" "$3" "$2" "$1"
+    shift 3
+    printf ' => %s\n' "$@"
+}
+
+test_why_asks_the_stacks_what_a_waker_was() {
+    FLAGS=
+    local function
+    for function in hrtimer_wakeup:timer blk_update_request:io; do
+        {
+            switch 1.000000 0 0 R 7
+            switch 1.001000 0 7 D 8
+            wake 1.050000 0 8 7
+            stack 1.050001 0 8 try_to_wake_up "${function%:*}" __do_softirq sysvec_apic_timer_interrupt
+            switch 1.050020 0 8 R 7
+        } >trace.txt
+        expect 0 why trace.txt --thread 7 --no-cache --json
+        json '[.cause, .doubtful, .chain[].woken_by.tid]' "[\"${function#*:}\",false,null]"
+    done
+    grep -v '=> [a-z_]*$\|<stack' trace.txt >bare.txt
+    expect 0 why bare.txt --thread 7
+    has out "Cause: busy-waker (?)" "may have been an interrupt"
+}

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# The Why pane.
+# shellcheck source=tests/tui/tmux.sh
+. "$ROOT/tests/tui/tmux.sh"
+
+test_why_lists_the_chain_and_the_stack_follows_it() {
+    start 150x42 "weft samples/chain/perf.data --at T135@+220ms"
+    settles
+    press 1 W
+    sees "W Why" "ui (T135) waited 65.9 ms in wait_for_frame" "woken by local_timer"
+    press j j
+    sees "T134 ·" ksys_read
+    press g Enter
+    await on_one_row "loader" "sleeps in read_config"
+    press Escape
+    sees "3 Gaps" "sleeps in read_config"
+    press Escape
+    sees_no "sleeps in read_config"
+}
+
+test_why_takes_the_selected_gap_on_a_small_plain_screen() {
+    start 80x24 "LC_ALL=C NO_COLOR=1 weft samples/plain.perf.data"
+    settles
+    press 3 g j W
+    sees "W Why" held-off "worker-1 (T151)" "woken by worker-3"
+    press Enter
+    sees "- runnable ---"
+}
