@@ -108,8 +108,10 @@ static bool precedes(const void *a, const void *b, const void *compare)
 static void sink(struct run_reader **heap, size_t count, size_t hole, compare_rows *compare)
 {
     struct run_reader *reader = heap[hole];
-    heap_sink((void *)heap, count, hole, (const void *)&reader,
-              (struct heap_order){ sizeof(struct run_reader *), precedes, (const void *)&compare });
+    hole = heap_sink(
+        (void *)heap, count, hole, (const void *)&reader,
+        (struct heap_order){ sizeof(struct run_reader *), precedes, (const void *)&compare });
+    heap[hole] = reader;
 }
 
 /* Merges the runs that follow the rows of `merged` onto its end. */

@@ -13,8 +13,8 @@ struct heap_order {
     const void *context;
 };
 
-/* Puts a copy of `item`, which is not in the heap, at `hole` or below. */
-__attribute__((always_inline)) static inline void
+/* Makes room for `item`, which is not in the heap, at `hole` or below. Returns where it belongs. */
+__attribute__((always_inline)) static inline size_t
 heap_sink(void *items, size_t count, size_t hole, const void *item, struct heap_order order)
 {
     char *heap = items;
@@ -26,5 +26,5 @@ heap_sink(void *items, size_t count, size_t hole, const void *item, struct heap_
             break;
         memcpy(heap + hole * size, heap + child * size, size);
     }
-    memcpy(heap + hole * size, item, size);
+    return hole;
 }

@@ -238,8 +238,9 @@ static inline bool precedes(const void *left, const void *right, const void *con
 
 static inline void sift_down(struct sorter *sorter, size_t hole, struct queue_head head)
 {
-    heap_sink(sorter->heap.items, sorter->heap.count, hole, &head,
-              (struct heap_order){ sizeof head, precedes, NULL });
+    hole = heap_sink(sorter->heap.items, sorter->heap.count, hole, &head,
+                     (struct heap_order){ sizeof head, precedes, NULL });
+    sorter->heap.items[hole] = head;
 }
 
 static void build_heap(struct sorter *sorter, size_t first_queue, uint64_t due_before)

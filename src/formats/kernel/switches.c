@@ -6,9 +6,11 @@
  * with its thread until a tracepoint shows its cpu. */
 #include "sched_tracker.h"
 
-static struct index_entry new_run(int32_t tid, int64_t cpu, uint64_t record, uint64_t time)
+/* Fills a run in place. To copy a struct whose members were just stored stalls the cpu. */
+static void start_run(struct index_entry *run, int32_t tid, int64_t cpu, uint64_t record,
+                      uint64_t time)
 {
-    return (struct index_entry){
+    *run = (struct index_entry){
         .record = record,
         .instruction = UNKNOWN,
         .length = UNKNOWN,
@@ -39,7 +41,8 @@ void switches_cut_run(struct tracker *tracker, struct cpu_state *cpu)
 /* Takes a thread's unplaced run from it. */
 static struct index_entry release_unplaced_run(struct thread_state *thread, int64_t cpu)
 {
-    struct index_entry run = new_run(thread->tid, cpu, thread->run_record, thread->since);
+    struct index_entry run;
+    start_run(&run, thread->tid, cpu, thread->run_record, thread->since);
     run.records_since_ready = thread->records_since_ready;
     thread->run_record = 0;
     return run;
@@ -163,7 +166,7 @@ static void switch_out(struct tracker *tracker, struct cpu_state *cpu,
         thread->unended_sleeps += thread->state == STATE_ASLEEP;
         thread->unseen_waits += cpu->switches > 1;
         place_on_cpu(tracker, thread, id);
-        cpu->run = new_run(tid, id, tracker->records, event->time);
+        start_run(&cpu->run, tid, id, tracker->records, event->time);
         cpu->run.flags |= INDEX_ENTRY_START_UNKNOWN;
         close_run(tracker, cpu, event->time);
     }
@@ -205,7 +208,7 @@ static void switch_in(struct tracker *tracker, struct cpu_state *cpu,
         cpu->current = tid;
         cpu->since = event->time;
         cpu->duplicate_switch_in = location_nowhere();
-        cpu->run = new_run(tid, event->cpu, tracker->records, event->time);
+        start_run(&cpu->run, tid, event->cpu, tracker->records, event->time);
         cpu->run.records_since_ready = records_since_ready;
     }
 }

@@ -44,60 +44,60 @@ struct wait_start wait_start_at(const struct tracker *tracker, const struct kern
     return start;
 }
 
-/* Returns the thread's present wait, if that ends at a time. */
-static struct wait wait_until(struct tracker *tracker, const struct thread_state *thread,
-                              uint64_t time)
+/* Fills in the thread's present wait, as if that ends at a time. It works in place, since to copy a
+ * struct whose members were just stored stalls the cpu. */
+static void wait_until(struct tracker *tracker, const struct thread_state *thread, uint64_t time,
+                       struct wait *wait)
 {
+    static const struct wait blank = { .ready_time = UNKNOWN,
+                                       .waker = NO_ID,
+                                       .queue = { .holder = NO_ID, .cpu = NO_ID },
+                                       .cpu = NO_ID,
+                                       .waker_cpu = NO_ID };
     const struct wait_start *out = &thread->out;
     const struct readiness *ready = &thread->ready;
-    struct wait wait = {
-        .start_time = out->time,
-        .end_time = time,
-        .ready_time = UNKNOWN,
-        .start_record = out->record,
-        .end_record = tracker->records,
-        .tid = thread->tid,
-        .waker = NO_ID,
-        .queue = { .holder = NO_ID, .cpu = NO_ID },
-        .cpu = NO_ID,
-        .waker_cpu = NO_ID,
-        .blocked_in = out->blocked_in,
-        .thread = thread->number,
-        .flags = out->flags,
-        .prio = out->prio,
-        .state = out->state,
-    };
+    memcpy(wait, &blank, sizeof blank);
+    wait->start_time = out->time;
+    wait->end_time = time;
+    wait->start_record = out->record;
+    wait->end_record = tracker->records;
+    wait->tid = thread->tid;
+    wait->blocked_in = out->blocked_in;
+    wait->thread = thread->number;
+    wait->flags = out->flags;
+    wait->prio = out->prio;
+    wait->state = out->state;
     if (thread->state == STATE_READY) {
-        wait.ready_time = thread->since;
-        wait.ready_record = ready->record;
-        wait.waker = ready->waker;
-        wait.queue = waits_queue_at(tracker, thread, time);
-        wait.waker_cpu = ready->waker_cpu;
-        wait.interrupt = ready->interrupt;
-        wait.waker_wait = ready->waker_wait;
-        wait.flags |= ready->flags;
-        wait.doubts = ready->doubts;
-        wait.waker_kind = ready->waker_kind;
-        if (tracker->latest_hole_time > wait.ready_time)
-            wait.doubts |= DOUBT_MISSING_EVENTS;
+        wait->ready_time = thread->since;
+        wait->ready_record = ready->record;
+        wait->waker = ready->waker;
+        wait->queue = waits_queue_at(tracker, thread, time);
+        wait->waker_cpu = ready->waker_cpu;
+        wait->interrupt = ready->interrupt;
+        wait->waker_wait = ready->waker_wait;
+        wait->flags |= ready->flags;
+        wait->doubts = ready->doubts;
+        wait->waker_kind = ready->waker_kind;
+        if (tracker->latest_hole_time > wait->ready_time)
+            wait->doubts |= DOUBT_MISSING_EVENTS;
         if (ready->flags & WAIT_PREEMPTED && tracker_has_shifted_states(tracker))
-            wait.doubts |= DOUBT_SHIFTED_STATES;
+            wait->doubts |= DOUBT_SHIFTED_STATES;
     }
     if (out->record == 0 && !(out->flags & WAIT_NEW_THREAD)) {
         /* It has not been seen to run since the capture began, or since the latest hole. */
-        wait.flags |= WAIT_OPEN_START;
-        wait.start_time = min_u64(max_u64(tracker->totals.first_time, tracker->latest_hole_time),
-                                  min_u64(wait.ready_time, time));
+        wait->flags |= WAIT_OPEN_START;
+        wait->start_time = min_u64(max_u64(tracker->totals.first_time, tracker->latest_hole_time),
+                                   min_u64(wait->ready_time, time));
     } else if (tracker->latest_hole_time > out->time) {
-        wait.doubts |= DOUBT_SLEEP_LOSS;
+        wait->doubts |= DOUBT_SLEEP_LOSS;
     }
-    return wait;
 }
 
 void wait_rows_add(struct tracker *tracker, struct thread_state *thread,
                    const struct kernel_event *event)
 {
-    struct wait wait = wait_until(tracker, thread, event->time);
+    struct wait wait;
+    wait_until(tracker, thread, event->time, &wait);
     wait.cpu = event->cpu;
     if (wait.prio == NO_PRIO && event->kind == EVENT_SWITCH)
         wait.prio = event->next_prio;
@@ -112,7 +112,8 @@ void wait_rows_add_unended(struct tracker *tracker, struct thread_state *thread)
 {
     if (thread->out.record == 0 || thread->state == STATE_DEAD)
         return;
-    struct wait wait = wait_until(tracker, thread, thread->since);
+    struct wait wait;
+    wait_until(tracker, thread, thread->since, &wait);
     wait.flags |= WAIT_OPEN_END | WAIT_MISSING_SWITCH_IN;
     waits_append(tracker->waits, tracker->wait_index, &thread->waits, &wait);
 }
@@ -131,8 +132,9 @@ void wait_rows_add_last(struct tracker *tracker, struct thread_state *thread)
     if (tracker->counts[COUNT_SWITCH_EVENTS] == 0)
         return;
     uint64_t runnable = is_ready ? coverage_open_wait(tracker, thread) : UNKNOWN;
-    struct wait wait = wait_until(
-        tracker, thread, runnable == UNKNOWN ? totals->last_time : thread->since + runnable);
+    struct wait wait;
+    wait_until(tracker, thread, runnable == UNKNOWN ? totals->last_time : thread->since + runnable,
+               &wait);
     wait.flags |= WAIT_OPEN_END;
     if (is_ready && runnable == UNKNOWN)
         wait.doubts |= DOUBT_LEFT_QUEUE;

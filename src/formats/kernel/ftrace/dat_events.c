@@ -247,8 +247,9 @@ static bool precedes(const void *left, const void *right, const void *context)
 
 static void sift_down(struct dat_events *events, size_t hole, struct cpu_stream *stream)
 {
-    heap_sink(events->heap.items, events->heap.count, hole, &stream,
-              (struct heap_order){ sizeof(struct cpu_stream *), precedes, NULL });
+    hole = heap_sink(events->heap.items, events->heap.count, hole, &stream,
+                     (struct heap_order){ sizeof(struct cpu_stream *), precedes, NULL });
+    events->heap.items[hole] = stream;
 }
 
 static int compare_locations(const void *left, const void *right)
