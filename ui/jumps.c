@@ -159,11 +159,37 @@ void jump_by_migration(struct cursor *cursor, int step)
                 step > 0 ? "later" : "earlier", thread->done ? "" : " so far");
 }
 
+/* Goes to the call that ended the thread's latest wait in a system call. */
+static void jump_to_waking_call(struct cursor *cursor)
+{
+    const struct snapshot *snapshot = cursor->results->snapshot;
+    struct wait wait;
+    if (snapshot->without_waits || !snapshot->complete) {
+        status_info(cursor->status, "%s",
+                    snapshot->complete ? snapshot->without_waits
+                                       : "The trace is still being read; try again then.");
+    } else if (!snapshot_wait(snapshot, snapshot_wait_at(snapshot, &cursor->location), &wait) ||
+               !wait_is_woken_by_thread(&wait)) {
+        status_info(cursor->status, "%s", cursor->results->trace->texts.without_wakers);
+    } else {
+        cursor_go(cursor, wait_waker(&wait));
+        status_show(cursor->status, ROLE_TEXT, "", "Here %s %s %s from its wait of %s.",
+                    text_thread(wait.waker).text,
+                    wait.waker_kind == WAKER_THREAD && !wait.doubts ? "wakes" : "may wake",
+                    text_thread(wait.tid).text,
+                    clock_duration_text(&snapshot->trace->clock, wait_ticks(&wait)).text);
+    }
+}
+
 void jump_to_waker(struct cursor *cursor)
 {
     const struct snapshot *snapshot = cursor->results->snapshot;
+    if (!trace_has(cursor->results->trace, CAP_WAKEUPS)) {
+        jump_to_waking_call(cursor);
+        return;
+    }
     struct index_entry run = { 0 };
-    if (trace_has(cursor->results->trace, CAP_WAKEUPS) && cursor->entry != UNKNOWN)
+    if (cursor->entry != UNKNOWN)
         run = index_entry_at(snapshot->entries, cursor->entry);
     if (run.records_since_ready == 0) {
         status_info(cursor->status, "%s", cursor->results->trace->texts.without_wakers);

@@ -34,7 +34,7 @@ static const struct trace_texts default_texts = {
     .schedule_source = "no schedule",
     .without_lanes = "The trace has no timestamps to draw by.",
     .without_gaps = "No thread has two different timestamps.",
-    .without_wakers = "Only a kernel capture has wake-ups.",
+    .without_wakers = "The trace does not show what woke the thread at the cursor.",
     .without_stacks = "Only a drmemtrace or a kernel capture has call stacks.",
 };
 

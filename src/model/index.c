@@ -7,6 +7,7 @@
 
 #include "weft/model/record_threads.h"
 #include "weft/model/span.h"
+#include "weft/model/syscall.h"
 
 struct stream_tables {
     struct table *tables[SCAN_TABLE_COUNT]; /* each is made when it is first asked for */

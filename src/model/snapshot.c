@@ -316,6 +316,17 @@ void snapshot_add_scan_tables(struct snapshot *snapshot, struct scan_tables tabl
     snapshot->end_time = tables.totals.last_time;
 }
 
+void snapshot_add_waits(struct snapshot *snapshot, struct table *waits, struct table *index)
+{
+    struct snapshot_stream *first = &snapshot->streams[0];
+    if (!first->rows)
+        first->rows = memory_zeroed(SCAN_TABLE_COUNT, sizeof *first->rows);
+    first->rows[SCAN_WAITS] = (struct scan_rows){ waits, table_count(waits) };
+    first->rows[SCAN_WAIT_INDEX] = (struct scan_rows){ index, table_count(index) };
+    snapshot->own_waits = waits;
+    snapshot->own_wait_index = index;
+}
+
 struct snapshot *snapshot_take(const struct trace *trace, struct index *index, unsigned tables)
 {
     struct pager *pager = index_pager(index);
@@ -358,6 +369,8 @@ void snapshot_free(struct snapshot *snapshot)
     table_free(snapshot->runs);
     table_free(snapshot->entries);
     table_free(snapshot->window_starts);
+    table_free(snapshot->own_waits);
+    table_free(snapshot->own_wait_index);
     for (size_t i = 0; i < snapshot->trace->streams.count; i++) {
         table_free(snapshot->streams[i].own_entries);
         free(snapshot->streams[i].rows);

@@ -29,7 +29,7 @@ struct location wait_end(const struct wait *wait)
     struct location end =
         location_of(wait, wait->flags & WAIT_OPEN_END ? 0 : wait->end_record, wait->end_time);
     if (wait->flags & WAIT_IN_CALL)
-        end.stream = wait->call.end_stream;
+        end.stream = wait->call.start_stream;
     else
         end.cpu = wait->cpu;
     return end;
@@ -65,6 +65,20 @@ const char *wait_state_letter(enum wait_state state)
         [WAIT_STATE_PARKED] = "P",
     };
     return state < WAIT_STATE_COUNT ? letters[state] : NULL;
+}
+
+struct str64 wait_ending_text(const struct wait *wait)
+{
+    const char *doubt = wait->waker_kind == WAKER_ONE_OF_SEVERAL || wait->doubts ? " (?)" : "";
+    if (!(wait->flags & WAIT_IN_CALL))
+        return (struct str64){ "" };
+    if (wait->call.joined != 0 && !(wait_is_woken_by_thread(wait) && !wait_is_ended_by_exit(wait)))
+        return str64_printf("join of %s", text_thread(wait->call.joined).text);
+    if (wait_is_woken_by_thread(wait))
+        return str64_printf("woken by %s%s", text_thread(wait->waker).text, doubt);
+    return str64_printf("%s", wait->waker_kind == WAKER_TIMEOUT  ? "timer"
+                              : wait->waker_kind == WAKER_SIGNAL ? "signal"
+                                                                 : "");
 }
 
 struct stay wait_last_stay(const struct wait *wait, const struct table *stays)

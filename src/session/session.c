@@ -36,7 +36,7 @@ static struct analysis *analyse(struct session *session, const struct schedule *
 {
     struct analysis *analysis = memory_zeroed(1, sizeof *analysis);
     struct snapshot *snapshot =
-        snapshot_take(session->trace, scan_index(session->scan), SNAPSHOT_RUNS);
+        snapshot_take(session->trace, scan_index(session->scan), SNAPSHOT_RUNS | SNAPSHOT_WAITS);
     analysis->snapshot = snapshot;
     if (snapshot->complete)
         analysis->markers = schedule_from_markers(snapshot);

@@ -12,8 +12,9 @@
 enum snapshot_table {
     SNAPSHOT_TOTALS = 0, /* no optional tables */
     SNAPSHOT_ENTRIES = 1 << 0,
-    SNAPSHOT_RUNS = 1 << 1, /* with the entries that they refer to; only in a complete snapshot */
-    SNAPSHOT_CPUS = 1 << 2, /* only in a complete snapshot */
+    SNAPSHOT_RUNS = 1 << 1,  /* with the entries that they refer to; only in a complete snapshot */
+    SNAPSHOT_CPUS = 1 << 2,  /* only in a complete snapshot */
+    SNAPSHOT_WAITS = 1 << 3, /* likewise, unless the scan finds them itself */
 };
 
 /* What a snapshot knows of one stream. */
@@ -49,9 +50,11 @@ struct snapshot {
     struct table *runs;    /* in the order of their index entries, which they tile */
     struct table *entries; /* by thread, then in the thread's own order */
     const struct strings *strings;
-    struct findings findings;        /* from opening and scanning */
-    struct snapshot_stream *streams; /* in the order of the trace's streams */
-    struct table *window_starts;     /* the rows with INDEX_ENTRY_NEW_WINDOW, ascending */
+    struct findings findings;                 /* from opening and scanning */
+    struct snapshot_stream *streams;          /* in the order of the trace's streams */
+    struct table *window_starts;              /* the rows with INDEX_ENTRY_NEW_WINDOW, ascending */
+    struct table *own_waits, *own_wait_index; /* see snapshot_add_waits; else NULL */
+    const char *without_waits;       /* with SNAPSHOT_WAITS: why the trace can show none, or NULL */
     VECTOR(int64_t) recorded_cpus;   /* the cpus that records name, sorted; at most MAX_CPUS */
     struct thread_set **thread_sets; /* a list, to which only one thread may add */
     uint64_t reserved_bytes;         /* taken from the pager's budget for unpaged data */

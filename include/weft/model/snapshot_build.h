@@ -13,6 +13,9 @@ void snapshot_add_threads(struct snapshot *snapshot);
 /* Takes the place of snapshot_add_threads where the scan has filled the tables itself. */
 void snapshot_add_scan_tables(struct snapshot *snapshot, struct scan_tables tables);
 
+/* Takes over waits and their index, for a format whose scan does not find them itself. */
+void snapshot_add_waits(struct snapshot *snapshot, struct table *waits, struct table *index);
+
 /* Fills the runs table with a run for each turn on a core, or else for each index entry. */
 void snapshot_add_runs(struct snapshot *snapshot);
 

@@ -52,6 +52,10 @@ enum wait_doubt {
     DOUBT_SLEEP_LOSS = 1 << 6,   /* events are lost */
     DOUBT_SLEEP_UNSEEN = 1 << 7, /* not all of its switches need have been recorded */
     DOUBT_SLEEP = DOUBT_SLEEP_LOSS | DOUBT_SLEEP_UNSEEN,
+
+    /* These concern a wait in a system call. */
+    DOUBT_LATE_END = 1 << 8, /* it includes the instructions up to the next timestamp */
+    DOUBT_UNTRACED = 1 << 9, /* the trace may lack its wake, or a return and a second call */
 };
 
 enum wait_flag {
@@ -68,6 +72,7 @@ enum wait_flag {
     WAIT_IN_CALL = 1 << 10, /* a system call shows it, and no switch: the row has `call` */
     WAIT_MISSING_SWITCH_IN = 1 << 11, /* its end is open, though the trace goes on */
     WAIT_UNSEEN_WAKER = 1 << 12, /* the waker's switch-in is missing, so `waker_wait` is unknown */
+    WAIT_LACKS_ARGUMENTS = 1 << 13, /* a futex call that was recorded without them */
 };
 
 /* What ended a wait's sleep. */
@@ -75,9 +80,10 @@ enum waker_kind {
     WAKER_UNKNOWN,
     WAKER_NONE, /* the thread was preempted, or is still asleep at the end */
     WAKER_THREAD,
-    WAKER_ONE_OF_SEVERAL, /* several threads' wakes fit, and `waker` is the likeliest */
+    WAKER_ONE_OF_SEVERAL, /* several wakes fit, and `waker` is the likeliest */
     WAKER_TIMEOUT,        /* the call's own result says that its time ran out */
-    WAKER_INTERRUPT,      /* of unknown level */
+    WAKER_SIGNAL,
+    WAKER_INTERRUPT, /* of unknown level */
     WAKER_SOFTIRQ,
     WAKER_HARDIRQ,
     WAKER_NMI,
@@ -121,9 +127,10 @@ struct wait {
         };
         struct {
             uint64_t instruction, waker_instruction; /* the ordinals of the two calls */
-            uint64_t address;                        /* of the futex */
-            uint32_t start_stream, end_stream, waker_stream;
-            uint32_t syscall;
+            uint64_t address;                        /* of the futex, or 0 */
+            uint32_t start_stream, waker_stream;
+            uint32_t syscall; /* or UNKNOWN_SYSCALL */
+            uint32_t joined;  /* the thread for whose exit it waits, or 0 */
         } call;
     };
     uint32_t previous;   /* a link to the thread's wait before this one */
@@ -131,11 +138,11 @@ struct wait {
     uint32_t thread;     /* the scan's own number for the thread */
     uint16_t flags;      /* enum wait_flag */
     int16_t prio;        /* the kernel's priority, where less is more urgent; or NO_PRIO */
-    uint8_t doubts;      /* enum wait_doubt */
+    uint16_t doubts;     /* enum wait_doubt */
     uint8_t state;       /* enum wait_state */
     uint8_t waker_kind;  /* enum waker_kind */
     uint8_t wakers;      /* with WAKER_ONE_OF_SEVERAL: how many fit, up to 255 */
-    uint32_t unused;
+    uint8_t unused[3];
 };
 
 _Static_assert(sizeof(struct wait) == 128, "a wait has no padding, which the cache would store");
@@ -172,6 +179,12 @@ static inline bool wait_is_woken_by_thread(const struct wait *wait)
     return wait->waker_kind == WAKER_THREAD || wait->waker_kind == WAKER_ONE_OF_SEVERAL;
 }
 
+/* Returns true for a join that lasted until the joined thread's exit, which is then the wake. */
+static inline bool wait_is_ended_by_exit(const struct wait *wait)
+{
+    return wait->flags & WAIT_IN_CALL && wait->call.joined != 0 && wait->waker == wait->call.joined;
+}
+
 static inline bool wait_is_woken_by_interrupt(const struct wait *wait)
 {
     return wait->waker_kind >= WAKER_INTERRUPT;
@@ -191,6 +204,10 @@ const char *wait_state_letter(enum wait_state state);
 
 /* Returns a delay's last stay. `stays` has the others. */
 struct stay wait_last_stay(const struct wait *wait, const struct table *stays);
+
+/* Returns what ended a wait in a system call: "woken by T164", "join of T164", "timer"; or nothing,
+ * if that is unknown. */
+struct str64 wait_ending_text(const struct wait *wait);
 
 /* Reading */
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "../../id_limits.h"
+#include "../waits/syscall_scan.h"
 #include "basic_counts.h"
 #include "checker.h"
 #include "drmemtrace.h"
@@ -26,6 +27,7 @@ struct part {
 struct shard_state {
     struct decoder decoder;
     struct indexer indexer;
+    struct syscall_scan syscalls;
     struct checker *checker;
     struct basic_counts counts;
     struct id_limits id_limits;
@@ -58,6 +60,7 @@ static struct shard_state *shard_state_new(const struct trace *trace, uint32_t s
     struct shard_state *state = memory_zeroed(1, sizeof *state);
     state->decoder = decoder_start(shard_of(trace, stream));
     indexer_start(&state->indexer, trace, stream, index);
+    state->syscalls = syscall_scan_new(&state->indexer);
     state->checker = checker_new(trace, &state->indexer);
     return state;
 }
@@ -67,6 +70,7 @@ static void shard_state_free(struct shard_state *state)
     if (!state)
         return;
     map_clear(&state->indexer.threads);
+    syscall_scan_clear(&state->syscalls);
     checker_free(state->checker);
     pc_set_clear(&state->counts.pcs);
     map_clear(&state->seen_code.map);
@@ -146,6 +150,8 @@ static void merge_entry(struct shard_state *state, const struct event *event)
         return;
     }
     indexer_record(&state->indexer, &record, &event->annotated);
+    if (record.type == TYPE_MARKER || record.type == TYPE_THREAD_EXIT)
+        syscall_scan_record(&state->syscalls, &record);
     checker_record(state->checker, &record, &event->annotated);
 }
 
@@ -248,6 +254,7 @@ static void finish_shard(struct chunk_merger *merger, const struct trace *trace)
 {
     struct shard_state *state = merger->state;
     checker_end_shard(state->checker, &state->decoder);
+    syscall_scan_finish(&state->syscalls);
     indexer_close(&state->indexer);
     publish(state, true);
     struct table *words = index_cache_extra(state->indexer.index, state->indexer.stream);

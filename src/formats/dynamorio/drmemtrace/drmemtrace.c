@@ -14,6 +14,7 @@
 #include "../cores/turns.h"
 #include "../listing.h"
 #include "../stacks/stacks.h"
+#include "../waits/call_waits.h"
 #include "basic_counts.h"
 #include "checker.h"
 #include "chunk_merger.h"
@@ -310,6 +311,8 @@ static void build(struct snapshot *snapshot, struct index *index, unsigned table
         markers_find_runs(snapshot, snapshot->runs);
     if (tables & SNAPSHOT_CPUS)
         snapshot_add_cpus(snapshot, snapshot->runs);
+    if (tables & SNAPSHOT_WAITS)
+        call_waits_add(snapshot);
     if (snapshot->complete) {
         /* Streams share code, so this count is not the sum of the streams' counts. */
         pthread_mutex_lock(&detail->lock);

@@ -283,7 +283,9 @@ static bool passes(struct shard_reader *reader, struct matcher *matcher)
 {
     struct miss_cache *misses = miss_cache_for(reader, matcher);
     const struct record *record = &reader->latest;
-    bool is_remembered = record_is_instruction(record) || record->type == TYPE_MARKER;
+    bool is_remembered =
+        record_is_instruction(record) ||
+        (record->type == TYPE_MARKER && !futex_markers_describe(&reader->futex, record));
     uint64_t key =
         key_of(value_of(record) ^ misses->salt, record->type | (uint32_t)record->size << 16);
     uint64_t *slot = slot_of(misses, value_of(record), record->type);

@@ -1,5 +1,7 @@
 #include "indexer.h"
 
+#include "weft/model/syscall.h"
+
 /* A thread's state when its latest index entry closed. */
 struct thread_state {
     uint64_t time;
@@ -241,9 +243,15 @@ static void add_syscall(struct indexer *indexer, const struct record *record, ui
         flags = &state->carried_flags;
         number = &state->carried_syscall;
     }
-    *flags |= flag;
-    if (flag == INDEX_ENTRY_SYSCALL)
+    /* Where SYSCALL markers were removed, the others still show a call. */
+    if (record->size == MARKER_SYSCALL)
         *number = (uint32_t)record->value;
+    else if (record->size == MARKER_FUNC_ARG)
+        *number = (uint32_t)(state_of(indexer, record->tid)->function -
+                             shard_first_syscall_function(indexer->shard));
+    else if (!(*flags & INDEX_ENTRY_SYSCALL))
+        *number = UNKNOWN_SYSCALL;
+    *flags |= flag | INDEX_ENTRY_SYSCALL;
 }
 
 static void add_window(struct indexer *indexer, const struct record *record)
@@ -317,6 +325,10 @@ void indexer_record(struct indexer *indexer, const struct record *record,
         add_window(indexer, record);
     } else if (record_is_marker(record, MARKER_FUNC_ID)) {
         state_of(indexer, record->tid)->function = record->value;
+    } else if (record_is_marker(record, MARKER_FUNC_ARG)) {
+        if (state_of(indexer, record->tid)->function >=
+            shard_first_syscall_function(indexer->shard))
+            add_syscall(indexer, record, INDEX_ENTRY_SYSCALL);
     } else if (record_is_marker(record, MARKER_FUNC_RETVAL)) {
         add_return_value(indexer, record);
     } else if (record_is_marker(record, MARKER_KERNEL_EVENT) ||

@@ -34,6 +34,9 @@ struct str512 shard_reader_text(const struct reader *base, const struct record *
                                    trace_has(base->trace, CAP_FUNCTION_NAMES) };
     struct disassembly code = { .address = UNKNOWN };
     look_ahead(reader);
+    if (futex_markers_describe(&reader->futex, record))
+        return str512_printf("%s  %s", describe_record(describer, record).text,
+                             futex_markers_text(&reader->futex, describer, record).text);
     if (encoding && (encoding->size == record->size || shard_has(reader->shard, FILE_REGDEPS))) {
         code.text = isa_disassemble(reader->disassembler, encoding->pc, encoding->bytes,
                                     (size_t)encoding->size);

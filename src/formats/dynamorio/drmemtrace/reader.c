@@ -35,6 +35,7 @@ static void move_to(struct shard_reader *reader, const struct seek_point *point)
     if (point->decoder.record != reader->decoder.record || point->decoder.record == 0) {
         reader->timestamp = point->decoder.record == 0 ? reader->shard->timestamp : UNKNOWN;
         reader->timestamp_tid = point->decoder.tid;
+        reader->futex = (struct futex_markers){ 0 };
     }
     reader->decoder = point->decoder;
     reader->part = point->part;
@@ -121,7 +122,11 @@ static void add_point(struct shard_reader *reader)
     uint64_t record = reader->decoder.record;
     const struct seek_point *before =
         point_before(reader, (struct seek_target){ SEEK_RECORD, record + 1 });
-    if (reader->max_points == 0 || record - (before ? before->decoder.record : 0) < POINT_SPACING)
+    /* The text of a futex call's markers needs those before them. */
+    bool is_in_call =
+        reader->futex.is_in_call && reader->futex.instruction == reader->decoder.instruction;
+    if (reader->max_points == 0 || is_in_call ||
+        record - (before ? before->decoder.record : 0) < POINT_SPACING)
         return;
     struct seek_point point = {
         .decoder = reader->decoder,
@@ -211,6 +216,8 @@ bool reader_next_record(struct shard_reader *reader)
         bool visible = decoder_decode(&reader->decoder, entry, &reader->latest);
         if (!decoder_has_more(&reader->decoder))
             reader->offset += blocks->entry_bytes;
+        if (visible && entry.type == TYPE_MARKER)
+            futex_markers_add(&reader->futex, reader->shard, &reader->latest);
         if (visible)
             return true;
     }

@@ -2,6 +2,7 @@
  * describes. */
 #pragma once
 
+#include "../waits/futex.h"
 #include "blocks.h"
 #include "scan_seek_points.h"
 
@@ -32,6 +33,7 @@ struct shard_reader {
     bool is_ahead;        /* `latest` is the target of a seek, and not yet returned */
     uint64_t timestamp;   /* the latest that was passed, or UNKNOWN */
     int64_t timestamp_tid;
+    struct futex_markers futex;
 
     struct encoding pending; /* of the next instruction */
     struct encodings encodings;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../waits/futex.h"
 #include "decoder.h"
 #include "drmemtrace.h"
 #include "modules.h"
@@ -101,8 +102,8 @@ static const char *const variants[TYPE_COUNT] = {
     [TYPE_UNTAKEN_JUMP] = "conditional jump (untaken)",
 };
 
-/* Returns an empty string for an unknown call. libseccomp has tables for every architecture. */
-static struct str64 syscall_name(const struct shard *shard, uint64_t number)
+/* libseccomp has tables for every architecture. */
+struct str64 syscall_name(const struct shard *shard, uint64_t number)
 {
     static const struct {
         uint64_t file_type;
@@ -113,6 +114,8 @@ static struct str64 syscall_name(const struct shard *shard, uint64_t number)
         { FILE_AARCH64, SCMP_ARCH_AARCH64 },
         { FILE_ARM32, SCMP_ARCH_ARM },
     };
+    if (shard_has(shard, FILE_REGDEPS) && futex_has_number(shard, number))
+        return str64_printf("futex");
     char *name = NULL;
     for (size_t i = 0; i < LENGTH(tables) && !name && number <= INT32_MAX; i++) {
         if (shard_has(shard, tables[i].file_type))
@@ -125,6 +128,8 @@ static struct str64 syscall_name(const struct shard *shard, uint64_t number)
 
 struct str64 describe_syscall(const struct trace *trace, uint32_t stream, uint32_t number)
 {
+    if (number == UNKNOWN_SYSCALL)
+        return str64_printf("a system call");
     struct str64 name = syscall_name(shard_of(trace, stream), number);
     return *name.text ? name : str64_printf("system call %" PRIu32, number);
 }
@@ -143,8 +148,7 @@ static struct str512 name_of(const struct trace *trace, const struct shard *shar
     return str512_printf("%s", notation == FUNCTION ? drmemtrace_function_name(trace, value) : "");
 }
 
-/* Appends " <descend+0x1a>" or " <libc.so.6+0x2724a>" for an address in a module. */
-static void append_name(struct str512 *text, struct describer describer, uint64_t address)
+void describe_address_name(struct str512 *text, struct describer describer, uint64_t address)
 {
     struct frame frame =
         describer.adds_names ? modules_frame_at(describer.trace, address) : frame_at(address);
@@ -180,7 +184,7 @@ static struct str512 describe_marker(struct describer describer, const struct re
         str512_append(&text, " %" PRId64, (int64_t)value);
     bool is_offset = record->size <= MARKER_KERNEL_XFER && shard->version < VERSION_WITH_KERNEL_PCS;
     if (marker.notation == CODE_ADDRESS && !is_offset)
-        append_name(&text, describer, shard_code_address(shard, value));
+        describe_address_name(&text, describer, shard_code_address(shard, value));
     struct str512 name = name_of(describer.trace, shard, marker.notation, value);
     str512_append(&text, "%s%s", *name.text ? "  " : "", name.text);
     return text;
@@ -208,8 +212,8 @@ static int operand_end(const struct disassembly *code)
 static void append_target(struct str512 *text, struct describer describer, uint64_t target)
 {
     str512_append(text, " 0x%" PRIx64, target);
-    append_name(text, describer,
-                shard_code_address(shard_of(describer.trace, describer.stream), target));
+    describe_address_name(text, describer,
+                          shard_code_address(shard_of(describer.trace, describer.stream), target));
 }
 
 struct str512 describe_instruction(struct describer describer, const struct record *record,
@@ -219,7 +223,7 @@ struct str512 describe_instruction(struct describer describer, const struct reco
     int length = operand_end(code);
     str512_append(&text, "  %.*s", length, code->text.text);
     if (code->address != UNKNOWN) {
-        append_name(&text, describer, code->address);
+        describe_address_name(&text, describer, code->address);
         str512_append(&text, "%s", code->text.text + length);
     }
     if (record->type == TYPE_TAKEN_JUMP || record->type == TYPE_UNTAKEN_JUMP)
@@ -244,7 +248,7 @@ struct str512 describe_record(struct describer describer, const struct record *r
 
     struct str512 text = describe_reference(record);
     if (record_is_data(record)) {
-        append_name(&text, describer, record->data_address);
+        describe_address_name(&text, describer, record->data_address);
         str512_append(&text, " by PC 0x%" PRIx64, record->pc);
     }
     if (variants[record->type])

@@ -40,7 +40,8 @@ struct profiler {
     struct profile_builder *builder;
     struct batch_replay replay;
 
-    uint64_t next_row; /* of the stream's index entries */
+    struct table *waits; /* struct weighted; NULL unless the unit is the time off the cpu */
+    uint64_t next_row;   /* of those, or else of the stream's index entries */
     struct weighted weighted;
     bool has_weighted; /* false once there are no more */
 
@@ -125,50 +126,65 @@ static void update_path(struct profiler *profiler)
     profiler->gaps |= 1U << stack->state.gap;
 }
 
-/* Returns the part of an entry's time within the filter that its thread spent in a call that may
- * block. */
-static uint64_t wait_in(const struct profiler *profiler, const struct index_entry *entry,
-                        const struct index_entry *next)
+static int by_instruction(const void *left, const void *right)
 {
-    struct interval times = profiler->filter->scope.times;
-    bool is_in_call = entry->flags & INDEX_ENTRY_SYSCALL ||
-                      (entry->flags & INDEX_ENTRY_IN_SYSCALL && entry->length == 0);
-    bool may_block =
-        entry->flags & INDEX_ENTRY_BLOCKING ||
-        !shard_has(shard_of(profiler->trace, profiler->stream), FILE_BLOCKING_SYSCALLS);
-    if (!is_in_call || !may_block || next->tid != entry->tid ||
-        next->flags & INDEX_ENTRY_NEW_WINDOW || entry->time == UNKNOWN || next->time == UNKNOWN)
-        return 0;
-    return clock_elapsed_ns(&profiler->trace->clock, max_u64(entry->time, times.first),
-                            min_u64(next->time, times.last));
+    const struct weighted *a = left;
+    const struct weighted *b = right;
+    ORDER_BY(a->instructions.first, b->instructions.first);
+    ORDER_BY(a->wait.time, b->wait.time);
+    return 0;
 }
 
-/* Moves on to the next index entry that has weight. */
+/* Returns a table of the stream's waits that are in scope, as weights, in the stream's order. */
+static struct table *list_waits(const struct profiler *profiler)
+{
+    const struct snapshot *snapshot = profiler->snapshot;
+    const struct snapshot_stream *stream = &snapshot->streams[profiler->stream];
+    const struct scope *scope = &profiler->filter->scope;
+    struct table *weights = table_new(table_pager(snapshot->entries), sizeof(struct weighted));
+    struct scope any_time = *scope;
+    any_time.times = ANY_INTERVAL;
+    int64_t tid = profiler->trace->streams.items[profiler->stream].tid;
+    bool has_one_thread = trace_has(profiler->trace, CAP_THREAD_STREAMS) && !stream->summary.mixed;
+    uint64_t link = has_one_thread
+                        ? snapshot_thread_row(snapshot, snapshot_thread(snapshot, tid)).waits.last
+                        : table_count(snapshot->own_waits);
+    for (struct wait wait; snapshot_wait(snapshot, link, &wait);
+         link = has_one_thread ? wait.previous : link - 1) {
+        if (wait.call.start_stream != profiler->stream)
+            continue;
+        /* A wait that the stream starts in goes to its first instruction. */
+        uint64_t call = max_u64(wait.call.instruction, 1);
+        struct index_entry entry =
+            index_entry_at(stream->entries, stream_find_entry(stream, wait.start_record + 1));
+        struct weighted weighted = {
+            { call, call },
+            clock_ns(&profiler->trace->clock, scope_overlap(scope, wait.start_time, wait.end_time)),
+            index_entry_location(&entry),
+        };
+        if (weighted.wait_ns > 0 && scope_has_entry(&any_time, snapshot, &entry))
+            table_append(weights, &weighted);
+    }
+    table_sort(weights, by_instruction);
+    return weights;
+}
+
+/* Moves on to the next wait, or the next index entry that has weight. */
 static void find_weighted(struct profiler *profiler)
 {
     const struct snapshot_stream *stream = &profiler->snapshot->streams[profiler->stream];
-    struct scope scope = profiler->filter->scope;
-    bool is_off_cpu = profiler->unit == PROFILE_OFF_CPU_NS;
-    scope.times = is_off_cpu ? ANY_INTERVAL : scope.times;
+    if (profiler->waits) {
+        struct scan_rows waits = { profiler->waits, table_count(profiler->waits) };
+        profiler->has_weighted = scan_rows_follow(waits, ++profiler->next_row, &profiler->weighted);
+        return;
+    }
     profiler->has_weighted = false;
     while (!profiler->has_weighted && profiler->next_row < stream->summary.entry_count) {
         struct index_entry entry = index_entry_at(stream->entries, profiler->next_row++);
-        struct weighted *weighted = &profiler->weighted;
-        if (!scope_has_entry(&scope, profiler->snapshot, &entry))
-            continue;
-        if (!is_off_cpu) {
-            weighted->instructions =
-                (struct interval){ entry.instruction + 1, entry.instruction + entry.length };
-            profiler->has_weighted = entry.length > 0;
-        } else if (profiler->next_row < stream->summary.entry_count) {
-            struct index_entry next = index_entry_at(stream->entries, profiler->next_row);
-            /* A wait that the stream starts in goes to its first instruction. */
-            uint64_t call = max_u64(entry.instruction, 1);
-            *weighted = (struct weighted){ { call, call },
-                                           wait_in(profiler, &entry, &next),
-                                           index_entry_location(&entry) };
-            profiler->has_weighted = weighted->wait_ns > 0;
-        }
+        profiler->weighted.instructions =
+            (struct interval){ entry.instruction + 1, entry.instruction + entry.length };
+        profiler->has_weighted = entry.length > 0 && scope_has_entry(&profiler->filter->scope,
+                                                                     profiler->snapshot, &entry);
     }
 }
 
@@ -269,25 +285,13 @@ static bool report_progress(const struct profiler *profiler)
                            max_u64(profiler->trace->streams.items[profiler->stream].bytes, 1));
 }
 
-/* Returns why a trace has nothing to weigh in a unit, or NULL. */
-static const char *why_no_weight(const struct trace *trace, enum profile_unit unit)
-{
-    if (unit != PROFILE_OFF_CPU_NS)
-        return NULL;
-    if (trace_has(trace, CAP_CORE_STREAMS))
-        return "Core files do not show how long a system call took; use their recording.";
-    return shard_has(shard_of(trace, 0), FILE_SYSCALL_NUMBERS)
-               ? NULL
-               : "The trace does not mark its system calls, so it shows no waits.";
-}
-
 bool drmemtrace_profile(struct stacks *stacks, const struct stack_query *query,
                         const struct record_filter *filter, enum profile_unit unit, uint32_t stream,
                         struct profile_builder *builder)
 {
     const struct trace *trace = stacks->trace;
-    if (why_no_weight(trace, unit)) {
-        profile_add_note(builder, why_no_weight(trace, unit));
+    if (unit == PROFILE_OFF_CPU_NS && query->snapshot->without_waits) {
+        profile_add_note(builder, query->snapshot->without_waits);
         return true;
     }
     bool is_whole = unit == PROFILE_INSTRUCTIONS && !record_filter_needs_entries(filter, trace);
@@ -305,6 +309,7 @@ bool drmemtrace_profile(struct stacks *stacks, const struct stack_query *query,
     profiler->replay.batch_reader.context = profiler;
     profiler->weighted.instructions = (struct interval){ 1, UNKNOWN };
     profiler->has_weighted = true;
+    profiler->waits = unit == PROFILE_OFF_CPU_NS ? list_waits(profiler) : NULL;
     if (!is_whole)
         find_weighted(profiler);
     enum batch_result result = BATCH_READ;
@@ -317,6 +322,7 @@ bool drmemtrace_profile(struct stacks *stacks, const struct stack_query *query,
     }
     add_notes(profiler, readers_get_or_add(query->readers, stream));
     batch_replay_clear(&profiler->replay);
+    table_free(profiler->waits);
     free(profiler->path.items);
     free(profiler);
     return result != BATCH_CANCELLED;

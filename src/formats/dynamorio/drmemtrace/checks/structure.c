@@ -1,11 +1,10 @@
 /* Checks a shard's headers, timestamps, chunks and end. */
+#include "../../waits/futex.h"
 #include "checker_state.h"
 
 enum {
     TOLERATED_STEP_BACK_NS = 10000, /* two cpus' clocks can differ by this much */
     PAGE_OFFSET_MASK = 0xfff,
-    X86_64_FUTEX = 202,
-    AARCH64_FUTEX = 98,
 };
 
 #define KINDS_REVEALING                                                                          \
@@ -221,7 +220,7 @@ static void check_regdeps_marker(struct checker *checker, const struct record *m
              !is_simulated)
         fault(checker, CHECK_REGDEPS_CPU, NULL,
               "names cpu %" PRIu64 ", where a regdeps trace has only -1", marker->value);
-    else if (marker->size == MARKER_FUNC_ID && call != X86_64_FUTEX && call != AARCH64_FUTEX)
+    else if (marker->size == MARKER_FUNC_ID && !futex_has_number(checker->shard, call))
         fault(checker, CHECK_REGDEPS_FUNC, NULL,
               "has a marker for function %" PRIu64 ", where a regdeps trace keeps only futex",
               marker->value);
