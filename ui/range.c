@@ -2,24 +2,31 @@
 
 #include <stdlib.h>
 
-#include "weft/view/views.h"
+#include "weft/view/statistics.h"
 
 struct statistics_job {
     struct job job;
     const struct analysis *analysis;
     struct scope scope;
     struct statistics statistics;
+    bool has_text; /* which the status line does not need */
     struct text_block text_block;
 };
 
 static void take_statistics(struct job *job, struct progress_cb progress)
 {
     struct statistics_job *statistics_job = (struct statistics_job *)job;
-    const struct analysis *analysis = statistics_job->analysis;
-    if (statistics_take(analysis->snapshot, &statistics_job->scope, progress,
-                        &statistics_job->statistics))
-        statistics_print(analysis->snapshot, &statistics_job->statistics,
-                         scope_is_whole(&statistics_job->scope), &statistics_job->text_block);
+    const struct snapshot *snapshot = statistics_job->analysis->snapshot;
+    const struct scope *scope = &statistics_job->scope;
+    struct statistics *statistics = &statistics_job->statistics;
+    struct breakdown breakdown;
+    if (!statistics_take(snapshot, scope, progress, statistics) || !statistics_job->has_text)
+        return;
+    breakdown_take(snapshot, scope, statistics, progress, &breakdown);
+    statistics_print(
+        &(struct statistics_report){ snapshot, scope, statistics, &breakdown, STATISTICS_ROWS },
+        &statistics_job->text_block);
+    breakdown_clear(&breakdown);
 }
 
 static void clear(struct job *job)
@@ -50,7 +57,8 @@ void range_refresh(struct range *range, bool shows_statistics)
     struct job_runner *runner = results->runners[JOB_STATISTICS];
     struct scope scope = range_scope(range);
     bool is_requested = (range->statistics_job || job_runner_is_busy(runner)) &&
-                        scope_equal(&range->requested, &scope);
+                        scope_equal(&range->requested, &scope) &&
+                        (range->has_requested_text || !shows_statistics);
     if (is_requested) {
         range->statistics_job =
             range->statistics_job ? range->statistics_job : job_runner_take(runner);
@@ -63,9 +71,11 @@ void range_refresh(struct range *range, bool shows_statistics)
         statistics_job = memory_zeroed(1, sizeof *statistics_job);
         *statistics_job = (struct statistics_job){ .job = { take_statistics, clear },
                                                    .analysis = results->analysis,
-                                                   .scope = scope };
+                                                   .scope = scope,
+                                                   .has_text = shows_statistics };
     }
     range->requested = scope;
+    range->has_requested_text = shows_statistics;
     if (statistics_job || job_runner_is_busy(runner))
         job_runner_submit(runner, (struct job *)statistics_job);
 }
@@ -91,7 +101,9 @@ struct str512 range_text(const struct range *range)
 
 const struct text_block *range_statistics(const struct range *range)
 {
-    return range->statistics_job ? &range->statistics_job->text_block : NULL;
+    return range->statistics_job && range->statistics_job->has_text
+               ? &range->statistics_job->text_block
+               : NULL;
 }
 
 void range_clear(struct range *range)

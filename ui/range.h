@@ -12,7 +12,8 @@ struct range {
         RANGE_FIXED,
     } stage;
     uint64_t anchor, end;
-    struct scope requested;                /* of the latest statistics job */
+    struct scope requested; /* of the latest statistics job */
+    bool has_requested_text;
     struct statistics_job *statistics_job; /* NULL until it is done */
 };
 

@@ -31,7 +31,7 @@ struct str512 span_name(const struct snapshot *snapshot, const struct named_span
     return marker_name(snapshot, span->name);
 }
 
-struct str512 counter_value_name(const struct snapshot *snapshot, const struct counter_value *value)
+struct str512 counter_point_name(const struct snapshot *snapshot, const struct counter_point *value)
 {
     return value->cpu != NO_ID ? str512_printf("cpu_frequency")
                                : marker_name(snapshot, value->name);
@@ -48,7 +48,7 @@ struct location span_location(const struct named_span *span)
                               span->start };
 }
 
-struct location counter_value_location(const struct counter_value *value)
+struct location counter_point_location(const struct counter_point *value)
 {
     return (struct location){ 0, value->tid, value->cpu, value->record, UNKNOWN, value->time };
 }
@@ -59,7 +59,7 @@ bool span_is_in_scope(const struct named_span *span, const struct scope *scope)
     return scope_has_interval(scope, start.tid, start.cpu, span->start, sat_add(span->end, 0));
 }
 
-int counter_value_decimals(const struct counter_value *value)
+int counter_point_decimals(const struct counter_point *value)
 {
     double whole;
     return modf(value->value, &whole) == 0 ? 0 : 9;

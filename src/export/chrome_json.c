@@ -294,8 +294,8 @@ static void write_counters(struct writer *writer)
     const struct snapshot *snapshot = writer->export->snapshot;
     struct scan_rows rows = snapshot_rows(snapshot, 0, SCAN_COUNTERS);
     for (uint64_t row = 0; row < rows.count && !ferror(writer->json.file); row++) {
-        struct counter_value value = counter_value_at(rows.table, row);
-        struct location location = counter_value_location(&value);
+        struct counter_point value = counter_point_at(rows.table, row);
+        struct location location = counter_point_location(&value);
         if (!scope_has_location(writer->export->scope, &location))
             continue;
         if (value.cpu != NO_ID)
@@ -303,13 +303,13 @@ static void write_counters(struct writer *writer)
                         str64_printf("cpu %s frequency", text_id(value.cpu).text).text, CPUS_PID,
                         CPUS_PID);
         else
-            begin_event(&writer->json, "C", counter_value_name(snapshot, &value).text,
+            begin_event(&writer->json, "C", counter_point_name(snapshot, &value).text,
                         value.pid != NO_ID ? value.pid
                                            : pid_of_tid(snapshot, value.tid, value.time),
                         value.tid);
         write_times(writer, "counter", value.time, UNKNOWN);
         json_number(&writer->json, value.cpu != NO_ID ? "kHz" : "value", value.value,
-                    counter_value_decimals(&value));
+                    counter_point_decimals(&value));
         end_event(&writer->json);
     }
 }

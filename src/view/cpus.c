@@ -13,11 +13,6 @@ static void cpu_columns(struct view_row *row)
     COLUMN_WORD(row, "name", trace_cpu_name(cpu->cpu).text);
     COLUMN_NS(row, "busy_ns", cpu->busy_ns);
     COLUMN_NS(row, "idle_ns", cpu->idle_ns);
-    COLUMN_COUNT(row, "runs", cpu->runs);
-    COLUMN_COUNT(row, "switch_outs", cpu->switch_outs);
-    COLUMN_COUNT(row, "voluntary_switches", cpu->voluntary_switches);
-    COLUMN_COUNT(row, "to_idle", cpu->to_idle);
-    COLUMN_COUNT(row, "arrivals", cpu->arrivals);
 }
 
 struct view view_of_cpus(const struct trace *trace, const struct cpus *cpus)

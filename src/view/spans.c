@@ -1,5 +1,5 @@
 /* The views of a capture's spans and counters. */
-#include "weft/view/spans.h"
+#include "weft/view/views.h"
 
 #include "weft/analysis/spans.h"
 
@@ -28,14 +28,14 @@ struct view view_of_spans(const struct snapshot *snapshot)
 
 static void counter_columns(struct view_row *row)
 {
-    const struct counter_value *value = row->item;
-    struct location location = counter_value_location(value);
-    COLUMN_TEXT(row, "name", counter_value_name(row->view->snapshot, value).text);
+    const struct counter_point *value = row->item;
+    struct location location = counter_point_location(value);
+    COLUMN_TEXT(row, "name", counter_point_name(row->view->snapshot, value).text);
     COLUMN_ID(row, "tid", value->tid);
     COLUMN_ID(row, "pid", value->pid);
     COLUMN_ID(row, "cpu", value->cpu);
     view_add_location(row, &location);
-    COLUMN_REAL(row, "value", value->value, counter_value_decimals(value));
+    COLUMN_REAL(row, "value", value->value, counter_point_decimals(value));
 }
 
 struct view view_of_counters(const struct snapshot *snapshot)

@@ -1,6 +1,6 @@
-/* Statistics as lines of text. What a trace cannot tell is left out. */
+#include "weft/view/statistics.h"
+
 #include "weft/view/render.h"
-#include "weft/view/views.h"
 
 enum {
     BAR_CELLS = 40
@@ -20,12 +20,38 @@ static void print_ratio(struct text_block *block, uint64_t part, uint64_t whole,
                        text_decimal(scale * (double)part / (double)whole, decimals).text, label);
 }
 
-static void print_totals(const struct snapshot *snapshot, const struct statistics *statistics,
-                         bool is_whole, struct text_block *block)
+static uint64_t core_count(const struct statistics *statistics)
 {
-    const struct cpu *total = &statistics->total;
+    return statistics->cpus.count > 0 ? statistics->cpus.count : UNKNOWN;
+}
+
+struct call_counts {
+    uint64_t all, blocking;
+};
+
+/* An index entry may hold several calls, so the whole trace's own counts are better. */
+static struct call_counts call_counts(const struct statistics_report *report)
+{
+    const struct cpu *total = &report->statistics->total;
+    if (!scope_is_whole(report->scope))
+        return (struct call_counts){ total->syscalls, total->blocking_syscalls };
+    return (struct call_counts){ snapshot_count(report->snapshot, "system_calls"),
+                                 snapshot_count(report->snapshot, "blocking_system_calls") };
+}
+
+static uint64_t idle_count(const struct statistics_report *report)
+{
+    return scope_is_whole(report->scope) && trace_has(report->snapshot->trace, CAP_CORE_STREAMS)
+               ? snapshot_count(report->snapshot, "idle_markers")
+               : UNKNOWN;
+}
+
+static void print_totals(const struct statistics_report *report, struct text_block *block)
+{
+    const struct snapshot *snapshot = report->snapshot;
+    const struct cpu *total = &report->statistics->total;
     text_block_add(block, true, "Totals");
-    print_count(block, statistics->cpus.count > 0 ? statistics->cpus.count : UNKNOWN, "cores");
+    print_count(block, core_count(report->statistics), "cores");
     print_count(block, total->threads, "threads");
     print_count(block, total->instructions, "instructions");
     print_count(block, total->runs, "runs");
@@ -44,19 +70,11 @@ static void print_totals(const struct snapshot *snapshot, const struct statistic
     print_count(block, total->to_idle, "switches to idle");
     print_count(block, total->from_idle, "returns from idle");
     print_count(block, total->arrivals, "migrations");
-    /* An index entry may hold several calls, so the whole trace's own counts are better. */
-    print_count(block, is_whole ? snapshot_count(snapshot, "system_calls") : total->syscalls,
-                "system calls");
-    print_count(block,
-                is_whole ? snapshot_count(snapshot, "blocking_system_calls")
-                         : total->blocking_syscalls,
-                "maybe-blocking system calls");
-    if (is_whole && trace_has(snapshot->trace, CAP_CORE_STREAMS)) {
-        uint64_t idles = snapshot_count(snapshot, "idle_markers");
-        print_count(block, idles, "idles");
-        print_ratio(block, total->instructions, sat_add(total->instructions, idles), 100, 2,
-                    "percent busy by record count");
-    }
+    print_count(block, call_counts(report).all, "system calls");
+    print_count(block, call_counts(report).blocking, "maybe-blocking system calls");
+    print_count(block, idle_count(report), "idles");
+    print_ratio(block, total->instructions, sum_if_known(total->instructions, idle_count(report)),
+                100, 2, "percent busy by record count");
     if (total->busy_ns != UNKNOWN)
         text_block_add(block, false, "%15s  of run time", text_duration(total->busy_ns).text);
 }
@@ -119,30 +137,131 @@ static void print_histogram(struct text_block *block, const char *title,
     }
 }
 
-static void print_cpus(const struct trace *trace, const struct statistics *statistics,
+/* A column of a grid. A heading that starts with a blank is of a text, and any other of figures. */
+struct grid_key {
+    const char *key, *heading;
+};
+
+static void print_grid(struct view view, const struct grid_key *columns, uint64_t max_rows,
                        struct text_block *block)
 {
-    static const char *const headings[] = { "cpu",          "threads",     "runs",
-                                            "instructions", "switch-outs", "voluntary",
-                                            "to idle",      "arrivals",    "run time" };
-    static const char *const keys[] = { "cpu",          "threads",     "runs",
-                                        "instructions", "switch_outs", "voluntary_switches",
-                                        "to_idle",      "arrivals",    "busy_ns" };
+    const char *keys[VIEW_MAX_COLUMNS];
     struct grid grid = { 0 };
-    for (size_t i = 0; i < LENGTH(headings); i++)
-        grid_add_column(&grid, headings[i], true);
-    render_grid(view_of_cpus(trace, &statistics->cpus), keys, &grid);
-    if (statistics->cpus.count > 0)
-        text_block_add(block, false, "%s", "");
+    for (size_t i = 0; columns[i].key; i++) {
+        keys[i] = columns[i].key;
+        grid_add_column(&grid, text_skip_blanks(columns[i].heading), *columns[i].heading != ' ');
+    }
+    render_grid(view_head(view, max_rows), keys, &grid);
     grid_print(&grid, block);
+    if (view.count > max_rows)
+        text_block_add(block, false, "  and %s more, which weft stats -n lists",
+                       text_count(view.count - max_rows).text);
 }
 
-void statistics_print(const struct snapshot *snapshot, const struct statistics *statistics,
-                      bool is_whole, struct text_block *block)
+static void print_table(const char *title, struct view view, const struct grid_key *columns,
+                        uint64_t max_rows, struct text_block *block)
 {
-    bool has_exact_runs = trace_has(snapshot->trace, CAP_EXACT_RUNS);
-    print_totals(snapshot, statistics, is_whole, block);
-    print_cpus(snapshot->trace, statistics, block);
+    if (view.count == 0)
+        return;
+    begin_section(block, title);
+    print_grid(view, columns, max_rows, block);
+}
+
+/* clang-format off */
+static const struct grid_key cpu_keys[] = {
+    { "cpu", "cpu" }, { "threads", "threads" }, { "runs", "runs" },
+    { "instructions", "instructions" }, { "switch_outs", "switch-outs" },
+    { "voluntary_switches", "voluntary" }, { "to_idle", "to idle" }, { "arrivals", "arrivals" },
+    { "busy_ns", "run time" }, { "idle_ns", "idle" }, { 0 },
+};
+static const struct grid_key delay_keys[] = {
+    { "tid", "tid" }, { "delays", "delays" }, { "doubtful", "doubtful" }, { "mean_delay_ns", "mean" },
+    { "p50_delay_ns", "p50" }, { "p99_delay_ns", "p99" }, { "worst_delay_ns", "worst" },
+    { "open", "at the end" }, { "position", " position" }, { "name", " name" }, { 0 },
+};
+static const struct grid_key marker_keys[] = {
+    { "count", "count" }, { "left_out", "incomplete" }, { "mean_ns", "mean" }, { "p99_ns", "p99" },
+    { "longest_ns", "longest" }, { "longest_wait_ns", "its wait" }, { "position", " position" },
+    { "label", " name" }, { 0 },
+};
+static const struct grid_key handler_keys[] = {
+    { "cpu", "cpu" }, { "hardirq_count", "hardirqs" }, { "hardirq_ns", "time" },
+    { "softirq_count", "softirqs" }, { "softirq_ns", "time" }, { 0 },
+};
+static const struct grid_key interrupt_keys[] = {
+    { "count", "count" }, { "total_ns", "time" }, { "mean_ns", "mean" }, { "p99_ns", "p99" },
+    { "longest_ns", "longest" }, { "position", " position" }, { "category", " kind" },
+    { "name", " name" }, { 0 },
+};
+static const struct grid_key idle_keys[] = {
+    { "cpu", "cpu" }, { "state", "state" }, { "count", "count" }, { "total_ns", "time" },
+    { "mean_ns", "mean" }, { "longest_ns", "longest" }, { 0 },
+};
+static const struct grid_key frequency_keys[] = {
+    { "cpu", "cpu" }, { "min_khz", "lowest" }, { "mean_khz", "mean" }, { "max_khz", "highest" }, { 0 },
+};
+/* clang-format on */
+
+static bool has_frequencies(const struct breakdown *breakdown)
+{
+    for (size_t i = 0; i < breakdown->cpus.count; i++) {
+        if (breakdown->cpus.items[i].mean_khz != UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
+static void print_breakdown(const struct statistics_report *report, struct text_block *block)
+{
+    const struct breakdown *breakdown = report->breakdown;
+    struct view cpus = view_of_cpu_figures(report->snapshot, breakdown);
+    struct view delays = view_of_thread_delays(report->snapshot, report->scope, breakdown);
+    struct span_group_views spans = views_of_span_groups(report->snapshot, breakdown);
+    if (cpus.count > 0)
+        text_block_add(block, false, "%s", "");
+    print_grid(cpus, cpu_keys, UNKNOWN, block);
+    if (trace_has(report->snapshot->trace, CAP_WAKEUPS))
+        print_table("Delays by thread, worst first", delays, delay_keys, report->max_rows, block);
+    print_table("Spans by name, longest first", spans.markers, marker_keys, report->max_rows,
+                block);
+    if (spans.interrupts.table)
+        print_table("Interrupts by cpu", cpus, handler_keys, UNKNOWN, block);
+    print_table("Interrupts by name", spans.interrupts, interrupt_keys, report->max_rows, block);
+    print_table("Idle states", spans.idle_states, idle_keys, UNKNOWN, block);
+    if (has_frequencies(breakdown))
+        print_table("Frequency in MHz", cpus, frequency_keys, UNKNOWN, block);
+}
+
+/* Says what the figures lack. */
+struct notes {
+    struct str512 items[3];
+    size_t count;
+};
+
+static struct notes notes_of(const struct statistics_report *report)
+{
+    const struct snapshot *snapshot = report->snapshot;
+    struct notes notes = { .count = 0 };
+    if (!trace_has(snapshot->trace, CAP_WAKEUPS))
+        return notes;
+    if (snapshot->totals.has_loss)
+        notes.items[notes.count++] =
+            str512_printf("Events were lost, so counts and sums may be too low.");
+    if (snapshot->totals.omits_cpus)
+        notes.items[notes.count++] = str512_printf("Some cpus were not recorded.");
+    else if (report->breakdown->interrupts && !snapshot->totals.is_system_wide)
+        notes.items[notes.count++] = str512_printf(
+            "The capture may have only the interrupts that came while its own threads ran.");
+    return notes;
+}
+
+void statistics_print(const struct statistics_report *report, struct text_block *block)
+{
+    const struct statistics *statistics = report->statistics;
+    bool has_exact_runs = trace_has(report->snapshot->trace, CAP_EXACT_RUNS);
+    struct notes notes = notes_of(report);
+    print_totals(report, block);
+    print_breakdown(report, block);
     uint64_t max = max_of(statistics->end_reasons, END_COUNT);
     if (max > 0)
         begin_section(block, "Why runs end");
@@ -159,4 +278,93 @@ void statistics_print(const struct snapshot *snapshot, const struct statistics *
     if (statistics->cpus.count > 0)
         print_histogram(block, "Threads by their number of cores", &statistics->cpus_per_thread,
                         label_cpus);
+    if (notes.count > 0)
+        begin_section(block, "Notes");
+    for (size_t i = 0; i < notes.count; i++)
+        text_block_add(block, false, "%s", notes.items[i].text);
+}
+
+static void write_totals(const struct statistics_report *report, struct json *json)
+{
+    const struct cpu *total = &report->statistics->total;
+    struct call_counts calls = call_counts(report);
+    json_begin_object(json, "totals");
+    json_count(json, "cores", core_count(report->statistics));
+    json_count(json, "threads", total->threads);
+    json_count(json, "instructions", total->instructions);
+    json_count(json, "runs", total->runs);
+    json_count(json, "switch_outs", total->switch_outs);
+    json_count(json, "voluntary_switches", total->voluntary_switches);
+    json_count(json, "to_thread", total->to_thread);
+    json_count(json, "to_idle", total->to_idle);
+    json_count(json, "from_idle", total->from_idle);
+    json_count(json, "migrations", total->arrivals);
+    json_count(json, "system_calls", calls.all);
+    json_count(json, "blocking_system_calls", calls.blocking);
+    json_count(json, "idles", idle_count(report));
+    json_count(json, "busy_ns", total->busy_ns);
+    json_count(json, "doubtful_delays",
+               trace_has(report->snapshot->trace, CAP_WAKEUPS) ? report->statistics->doubtful_delays
+                                                               : UNKNOWN);
+    json_end_object(json);
+}
+
+/* Writes the bins that are not empty, each with the least value that it counts. */
+static void write_histogram(struct json *json, const char *key, const struct histogram *histogram,
+                            bool is_linear)
+{
+    json_begin_array(json, key);
+    for (size_t bin = 0; bin < LENGTH(histogram->bins); bin++) {
+        if (histogram->bins[bin] == 0)
+            continue;
+        json_begin_object(json, NULL);
+        json_count(json, "from", is_linear ? bin : min_of_bin(bin));
+        json_count(json, "count", histogram->bins[bin]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_span_groups(struct view view, uint64_t max_rows, struct json *json)
+{
+    if (view.table)
+        render_json(view_head(view, max_rows), json);
+    else
+        json_string(json, view.name, NULL);
+}
+
+void statistics_write_json(const struct statistics_report *report, struct json *json)
+{
+    const struct snapshot *snapshot = report->snapshot;
+    const struct statistics *statistics = report->statistics;
+    bool has_exact_runs = trace_has(snapshot->trace, CAP_EXACT_RUNS);
+    struct span_group_views spans = views_of_span_groups(snapshot, report->breakdown);
+    struct notes notes = notes_of(report);
+    write_totals(report, json);
+    render_json(view_of_cpu_figures(snapshot, report->breakdown), json);
+    render_json(view_head(view_of_thread_delays(snapshot, report->scope, report->breakdown),
+                          report->max_rows),
+                json);
+    write_span_groups(spans.markers, report->max_rows, json);
+    write_span_groups(spans.interrupts, report->max_rows, json);
+    write_span_groups(spans.cpu_interrupts, UNKNOWN, json);
+    write_span_groups(spans.idle_states, UNKNOWN, json);
+    json_begin_object(json, "end_reasons");
+    for (enum end_reason end_reason = 0; end_reason < END_COUNT; end_reason++) {
+        if (statistics->end_reasons[end_reason] > 0)
+            json_count(json, end_reason_id(end_reason), statistics->end_reasons[end_reason]);
+    }
+    json_end_object(json);
+    write_histogram(json, has_exact_runs ? "runs_by_ns" : "runs_by_instructions",
+                    &statistics->run_lengths, false);
+    write_histogram(json, has_exact_runs ? "delays_by_ns" : "gaps_by_ns", &statistics->gaps_ns,
+                    false);
+    if (statistics->cpus.count > 0)
+        write_histogram(json, "threads_by_cores", &statistics->cpus_per_thread, true);
+    else
+        json_string(json, "threads_by_cores", NULL);
+    json_begin_array(json, "notes");
+    for (size_t i = 0; i < notes.count; i++)
+        json_string(json, NULL, notes.items[i].text);
+    json_end_array(json);
 }

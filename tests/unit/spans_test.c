@@ -3,7 +3,7 @@
 
 #include "support.h"
 #include "weft/view/render.h"
-#include "weft/view/spans.h"
+#include "weft/view/views.h"
 
 static FILE *start_capture(const char **path)
 {

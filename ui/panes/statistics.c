@@ -12,7 +12,12 @@ static int write_lines(const struct pane *pane, const struct canvas *canvas, int
                                     : "They will be here once the trace is read.");
     for (size_t i = 0; i < text_block->lines.count; i++) {
         const struct text_line *line = &text_block->lines.items[i];
-        canvas_text(canvas, 1, y++, line->is_heading ? ROLE_HEADING : ROLE_TEXT, "%s", line->text);
+        enum role role = line->is_heading ? ROLE_HEADING : ROLE_TEXT;
+        /* The rows of figures are indented, and are not wrapped. */
+        if (*line->text == ' ')
+            canvas_text(canvas, 1, y++, role, "%s", line->text);
+        else
+            y = canvas_paragraph(canvas, 1, y, role, line->text);
     }
     return y;
 }

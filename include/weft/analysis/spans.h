@@ -10,18 +10,18 @@ const char *span_category_name(enum span_category category);
 
 /* These return a name, which is empty for a marker that gave none. */
 struct str512 span_name(const struct snapshot *snapshot, const struct named_span *span);
-struct str512 counter_value_name(const struct snapshot *snapshot,
-                                 const struct counter_value *value);
+struct str512 counter_point_name(const struct snapshot *snapshot,
+                                 const struct counter_point *value);
 
 /* These return where a span starts, and where a counter takes a value. */
 struct location span_location(const struct named_span *span);
-struct location counter_value_location(const struct counter_value *value);
+struct location counter_point_location(const struct counter_point *value);
 
 /* A span has a thread or a cpu, never both. One that did not end lasts to the capture's end. */
 bool span_is_in_scope(const struct named_span *span, const struct scope *scope);
 
 /* Returns how many decimals show a counter's value. */
-int counter_value_decimals(const struct counter_value *value);
+int counter_point_decimals(const struct counter_point *value);
 
 /* Some rows of the spans table. */
 struct span_rows {

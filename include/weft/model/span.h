@@ -44,7 +44,7 @@ static inline bool span_is_on_cpu(const struct named_span *span)
 
 /* A counter's value from a time on: a C marker, or a cpu's frequency in kHz. The table is in order
  * of time. */
-struct counter_value {
+struct counter_point {
     uint64_t time, record;
     double value;
     int32_t cpu;      /* whose frequency it is; NO_ID for a marker */
@@ -52,7 +52,7 @@ struct counter_value {
     uint32_t name;    /* in the marker names */
 };
 
-TABLE_OF(counter_value)
+TABLE_OF(counter_point)
 
 /* The row of the marker names, which are a text table (text_table.h). */
 struct marker_name_word {

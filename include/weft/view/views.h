@@ -30,6 +30,10 @@ struct view view_of_runs(const struct snapshot *snapshot, const struct table *ru
 /* `gaps` is a table of struct gap, or NULL. */
 struct view view_of_gaps(const struct snapshot *snapshot, const struct table *gaps);
 
+/* A capture's spans and counters, in the order of their tables (span.h). */
+struct view view_of_spans(const struct snapshot *snapshot);
+struct view view_of_counters(const struct snapshot *snapshot);
+
 /* A thread's CPU_ID markers, or its runs in a trace that has exact ones. */
 struct view view_of_markers(const struct snapshot *snapshot, const struct thread_ref *thread);
 
@@ -63,7 +67,3 @@ struct view view_of_report_threads(const struct measurement *measurement);
 /* The paired rows of two measurements, and their totals. */
 struct view view_of_report_diff_rows(const struct measurement_diff *diff);
 struct view view_of_report_diff_totals(const struct measurement_diff *diff);
-
-/* Lays out statistics as lines of text. `is_whole` says that they cover the whole trace. */
-void statistics_print(const struct snapshot *snapshot, const struct statistics *statistics,
-                      bool is_whole, struct text_block *text_block);

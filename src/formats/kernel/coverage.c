@@ -82,7 +82,7 @@ static bool ends_by(const void *row, const void *time)
     return ((const struct hole *)row)->to <= *(const uint64_t *)time;
 }
 
-static bool overlaps_hole(const struct tracker *tracker, uint64_t from, uint64_t to)
+bool coverage_has_hole(const struct tracker *tracker, uint64_t from, uint64_t to)
 {
     uint64_t count = table_count(tracker->holes);
     uint64_t row = count > 0 ? table_search(tracker->holes, 0, count, ends_by, &from) : 0;
@@ -151,7 +151,7 @@ static uint8_t late_delay_doubts(struct tracker *tracker, const struct wait *wai
     bool may_have_run = wait_runnable_ticks(wait) >= (is_direct ? DIRECT_DELAY_NS : SHORT_DELAY_NS);
     bool is_preemption = wait->flags & WAIT_PREEMPTED;
     uint8_t doubts = 0;
-    if (may_have_run && overlaps_hole(tracker, wait->ready_time, wait->end_time))
+    if (may_have_run && coverage_has_hole(tracker, wait->ready_time, wait->end_time))
         doubts |= DOUBT_MISSING_EVENTS;
     if (may_have_run && (totals->omits_cpus || has_silent_stay(tracker, wait)))
         doubts |= DOUBT_UNRECORDED_CPU;
@@ -170,7 +170,7 @@ static void amend_wait(struct tracker *tracker, struct wait *wait)
     if (wait->flags & WAIT_OPEN_START && !totals->is_system_wide)
         wait->start_time = sleep_end;
     bool may_have_run = sat_sub(sleep_end, wait->start_time) >= SHORT_DELAY_NS;
-    if (may_have_run && overlaps_hole(tracker, wait->start_time, sleep_end))
+    if (may_have_run && coverage_has_hole(tracker, wait->start_time, sleep_end))
         wait->doubts |= DOUBT_SLEEP_LOSS;
     if (may_have_run && (totals->omits_cpus || totals->is_thinned))
         wait->doubts |= DOUBT_SLEEP_UNSEEN;

@@ -300,6 +300,9 @@ void wait_rows_add_last(struct tracker *tracker, struct thread_state *thread);
 
 void coverage_take_loss(struct tracker *tracker, const struct kernel_event *event);
 
+/* Returns true if some cpu has lost events between two times. */
+bool coverage_has_hole(const struct tracker *tracker, uint64_t from, uint64_t to);
+
 /* Returns true if threads waited in a cpu's run queue for so long that it cannot just have been
  * idle, and it has no event. */
 bool coverage_is_unrecorded(const struct tracker *tracker, const struct cpu_state *cpu);

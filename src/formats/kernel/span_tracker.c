@@ -53,7 +53,7 @@ struct span_tracker *span_tracker_new(struct tracker *tracker)
     spans->innermost.value_size = sizeof(uint64_t);
     spans->markers = new_table(spans, sizeof(struct named_span));
     spans->async_edges = new_table(spans, sizeof(struct named_span));
-    spans->counters = new_table(spans, sizeof(struct counter_value));
+    spans->counters = new_table(spans, sizeof(struct counter_point));
     return spans;
 }
 
@@ -209,7 +209,7 @@ static void take_async_edge(struct span_tracker *spans, const struct kernel_even
 
 static void take_counter(struct span_tracker *spans, const struct kernel_event *event)
 {
-    struct counter_value row = { event->time, spans->tracker->records, event->counter,    NO_ID,
+    struct counter_point row = { event->time, spans->tracker->records, event->counter,    NO_ID,
                                  event->tid,  event->marker_pid,       event->marker_name };
     if (event->track_event == TRACK_FREQUENCY) {
         if (event->target_cpu < 0 || event->target_cpu >= MAX_CPUS)
@@ -299,25 +299,13 @@ static int compare_tracks(const void *left, const void *right)
     return 0;
 }
 
-static bool ends_by(const void *row, const void *time)
-{
-    return ((const struct hole *)row)->to <= *(const uint64_t *)time;
-}
-
-static bool has_hole(const struct tracker *tracker, const struct named_span *span)
-{
-    uint64_t count = table_count(tracker->holes);
-    uint64_t row = table_search(tracker->holes, 0, count, ends_by, &span->start);
-    return row < count && hole_at(tracker->holes, row).from < span->end;
-}
-
 /* Appends the markers by thread. A span's parent is the span before it, or an ancestor of that. */
 static void join_markers(struct span_tracker *spans, struct table *joined)
 {
     table_sort(spans->markers, compare_tracks);
     for (uint64_t row = 0; row < table_count(spans->markers); row++) {
         struct named_span span = named_span_at(spans->markers, row);
-        span.is_doubtful &= has_hole(spans->tracker, &span);
+        span.is_doubtful &= coverage_has_hole(spans->tracker, span.start, span.end);
         if (span.category == CATEGORY_MARKER)
             span.parent = span.depth > 0 ? table_count(joined) : 0;
         while (span.depth > 0 && span.parent > 0) {
