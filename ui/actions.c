@@ -150,10 +150,7 @@ static void ask_why(struct explorer *explorer)
     if (pane->slot != SLOT_THREADS || pane->type == &diff_summary_pane) {
         why_ask_at_cursor(question, &explorer->cursor, pane->slot == SLOT_RECORDS);
     } else {
-        struct error ignored;
-        if (thread_rows_selected_process(pane, &scope.pid)) {
-            scope_select_threads(&scope, explorer->results.snapshot, &ignored);
-        } else {
+        if (!thread_rows_selected_process(pane, &scope.pid)) {
             list_move(pane, (struct motion){ MOTION_BY, 0 });
             scope.tid = explorer->cursor.location.tid;
         }

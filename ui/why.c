@@ -62,6 +62,8 @@ bool why_question_refresh(struct why_question *question)
 {
     const struct results *results = question->results;
     if (question->pending && results->snapshot->complete) {
+        struct error ignored; /* no wait is then in scope */
+        scope_select_threads(&question->pending->scope, results->snapshot, &ignored);
         question->pending->query.snapshot = results->snapshot;
         job_runner_submit(results->runners[JOB_WHY], &question->pending->job);
         question->pending = NULL;

@@ -224,3 +224,32 @@ TEST(chains_and_causes_agree_with_a_naive_model)
     assert_int_equal(ends_seen % (1U << CHAIN_CAUSES), (1U << CHAIN_CAUSES) - 1);
     assert_true(longest >= 3);
 }
+
+TEST(a_cycle_of_wakers_ends_in_doubt)
+{
+    struct model model = { 0 };
+    const char *path = scratch_path();
+    simulate(&model, 1, path);
+    struct opened *opened = open_checked(path);
+    /* As a coarse clock can leave them: two waits of one time, each ended by the other's thread. */
+    struct table *waits = (struct table *)snapshot_rows(opened->snapshot, 0, SCAN_WAITS).table;
+    for (uint32_t row = 0; row < 2; row++) {
+        struct wait wait = { START_NS,
+                             START_NS + 9,
+                             START_NS + 9,
+                             .tid = 1 + row,
+                             .waker = 2 - row,
+                             .waker_wait = 2 - row,
+                             .waker_kind = WAKER_THREAD };
+        table_write(waits, row, 1, &wait);
+    }
+    struct why *why = why_new(NULL, &(struct stack_query){ .snapshot = opened->snapshot }, 1);
+    char *message = why_message(why, NULL);
+    assert_int_equal(table_count(why->hops), 2);
+    assert_string_equal(why_cause(why), "unknown");
+    assert_contains(message, "t1 (T1), whose wait is in the chain already. Doubtful");
+    free(message);
+    why_free(why);
+    close_opened(opened);
+    free(model.waits.items);
+}
