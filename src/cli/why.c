@@ -36,6 +36,16 @@ static void write_text_or_null(struct json *json, const char *key, const char *t
     json_string(json, key, *text ? text : NULL);
 }
 
+static void write_instruction(const struct snapshot *snapshot, struct location location,
+                              struct json *json)
+{
+    json_count(json, "instruction",
+               location.instruction == UNKNOWN
+                   ? UNKNOWN
+                   : snapshot_shown_instruction(snapshot, &location,
+                                                snapshot_find_location(snapshot, &location)));
+}
+
 static void write_frames(const struct answer *answer, struct location location, struct json *json)
 {
     struct call_stack stack = { 0 };
@@ -110,7 +120,7 @@ static void write_waker(const struct answer *answer, const struct hop *hop, stru
     json_string(json, "name", name_at(snapshot, location.tid, location.time));
     json_string(json, "interrupt", interrupt || location.tid != NO_ID ? interrupt : "interrupt");
     write_text_or_null(json, "position", position_text(snapshot->trace, &location).text);
-    json_count(json, "instruction", location.instruction);
+    write_instruction(snapshot, location, json);
     json_count(json, "run_ns", clock_ns(&snapshot->trace->clock, hop->waker_ran));
     write_frames(answer, location, json);
     write_spans(snapshot, location.tid, why_waker_span_times(hop), json);
@@ -127,7 +137,7 @@ static void write_hop(const struct answer *answer, uint64_t index, struct json *
     json_id(json, "tid", wait->tid);
     json_string(json, "name", name_at(snapshot, wait->tid, wait->start_time));
     json_string(json, "position", wait_position(snapshot->trace, wait).text);
-    json_count(json, "instruction", wait_start(wait).instruction);
+    write_instruction(snapshot, wait_start(wait), json);
     json_count(json, "offset_ns", snapshot_offset_ns(snapshot, wait->start_time));
     json_count(json, "duration_ns", clock_ns(clock, wait_ticks(wait)));
     json_bool(json, "open", wait_is_open(wait));
@@ -301,6 +311,6 @@ const struct command command_why = {
     .options = OPTION_BIT(OPTION_AT) | SCOPE_OPTIONS,
     .max_paths = 1,
     .run = run,
-    .tables = SNAPSHOT_TOTALS,
+    .tables = SNAPSHOT_WAITS,
     .print = print,
 };

@@ -232,7 +232,7 @@ TEST(a_cycle_of_wakers_ends_in_doubt)
     simulate(&model, 1, path);
     struct opened *opened = open_checked(path);
     /* As a coarse clock can leave them: two waits of one time, each ended by the other's thread. */
-    struct table *waits = (struct table *)snapshot_rows(opened->snapshot, 0, SCAN_WAITS).table;
+    struct table *waits = index_table(scan_index(opened->loaded.scan), 0, SCAN_WAITS);
     for (uint32_t row = 0; row < 2; row++) {
         struct wait wait = { START_NS,
                              START_NS + 9,
