@@ -65,7 +65,7 @@ seed_trace_dat() {
     done
     mkdat version 7 page 256 kallsyms $'c0001000 T _text\nc0001100 t f\t[m]\nc0001200 T _etext\n' printk $'0x20 : "%s %-*d %llx %pS %pI4\\n"\n' \
         at 1000 switch 7 S 8 event kernel_stack 7 l:0x200000002,l:0xc0001010,l:0xc0001110 event user_stack 7 l:7,l:0x401000,l:0 \
-        event bprint 7 l:0xc0001110,l:0x20,s:abc,4:3,4:5,8:9,l:0xc0001110,s:1.2.3.4 event bputs 7 l:1,l:0x20 event function 7 l:0xc0001110,l:1 >seeds/stacks
+        event bprint 7 l:0xc0001110,l:0x20,s:abc,4:3,4:5,8:9,l:0xc0001110,s:1.2.3.4 event print 7 'l:1,s:B|7|a' event bputs 7 l:1,l:0x20 event function 7 l:0xc0001110,l:1 >seeds/stacks
 }
 
 seed_cache() {
