@@ -38,7 +38,8 @@ struct site_key site_key_of_instruction(const struct location *location)
 struct site_key site_key_of_finding(const struct finding *finding)
 {
     bool has_site = finding->severity != SEVERITY_NOTE && finding->check != CHECK_MEMBER_CRC;
-    return has_site ? site_key_of_instruction(&finding->location) : (struct site_key){ SITE_NONE };
+    return has_site ? site_key_of_instruction(&finding->location)
+                    : (struct site_key){ .kind = SITE_NONE };
 }
 
 struct site_key site_key_of_gap(const struct gap *gap)
@@ -186,7 +187,7 @@ struct table *sites_find(const struct sites *sites, struct stacks *stacks,
     const struct table *known = sites->known;
     struct table *merged = table_new(table_pager(known), sizeof(struct known_site));
     uint64_t copied = 0;
-    struct site_key previous = { SITE_NONE };
+    struct site_key previous = { .kind = SITE_NONE };
     table_sort(sites->wanted, by_key);
     for (uint64_t i = 0, count = table_count(sites->wanted); i < count; i++) {
         struct known_site found = { site_key_at(sites->wanted, i), site_unknown() };

@@ -204,7 +204,7 @@ static enum exit_status view(struct invocation *invocation, const char *path,
     if (!trace)
         return STATUS_TROUBLE;
     struct viewer viewer = { invocation, loaded_trace_open(trace, &invocation->workspace),
-                             .printer = { invocation, &viewer.loaded } };
+                             .printer = { .invocation = invocation, .loaded = &viewer.loaded } };
     bool viewed = choose_filter(&viewer, expression, error) &&
                   (given(invocation, OPTION_AT) ? view_from(&viewer, &invocation->at, error)
                                                 : view_all(&viewer, error));

@@ -80,7 +80,7 @@ static void push(struct shadow_stack *stack, const struct transfer *transfer, en
     VECTOR_PUSH(&stack->frames,
                 (struct shadow_frame){ transfer->record, transfer->instruction, transfer->pc,
                                        transfer->stack_pointer, stack->state.entry, stream,
-                                       (uint16_t)transfer->size, exit });
+                                       (uint16_t)transfer->size, (uint16_t)exit });
     stack->state.level++;
     stack->state.entry = transfer->target;
 }
