@@ -24,11 +24,12 @@ test_the_last_write_of_each_recording_is_found() {
 
 test_every_kind_of_file_has_the_same_records_in_either_order() {
     local path
+    export LC_ALL=C # in which sed is many times as fast
     for path in public/legacy-interleaved pool8/{replay,dynamic-a-cores} faults/{time-backwards,cut-file}; do
         expect 0 view "$CORPUS/$path" --type marker --json
         sed 's/, "offset_ns".*//' out | sort >plain
         expect 0 view "$CORPUS/$path" --type marker --json --order time
         sed 's/, "offset_ns".*//' out | sort | cmp - plain || fail "$path"
-        [ "$path" = faults/time-backwards ] || sed 's/.*"offset_ns": \([0-9]*\).*/\1/' out | sort -nc || fail "$path"
+        [ "$path" = faults/time-backwards ] || grep -o '"offset_ns": [0-9]*' out | sort -nc -k 2 || fail "$path"
     done
 }
