@@ -4,9 +4,7 @@
 
 #include "sites.h"
 #include "stacks.h"
-#define counter_value counter_sample
 #include "weft/analysis/spans.h"
-#undef counter_value
 #include "weft/view/site_columns.h"
 #include "weft/view/why.h"
 

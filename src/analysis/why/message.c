@@ -169,12 +169,15 @@ static void append_waker(char **text, const struct why *why, struct sites *sites
     const struct snapshot *snapshot = why->snapshot;
     const struct wait *wait = &hop->wait;
     struct str512 function = function_phrase(sites, why_waker_site_key(wait), false);
+    struct str64 part = str64_printf(
+        "the last %s",
+        clock_duration_text(&snapshot->trace->clock, sat_sub(wait->end_time, hop->from)).text);
     memory_append(text, "waited %s for %s", phrase, waker_name(snapshot, wait).text);
     if (why->end == CHAIN_BUSY_WAKER)
-        memory_append(text, ", which was busy%s for %s of that time and then woke it%s",
+        memory_append(text, ", which was busy%s for %s of %s and then woke it%s",
                       span_phrase(snapshot, wait->waker, why_waker_span_times(hop)).text,
                       clock_duration_text(&snapshot->trace->clock, hop->waker_ran).text,
-                      function.text);
+                      hop->from > wait->start_time ? part.text : "that time", function.text);
     else if (why->end == CHAIN_NEW_WAKER)
         memory_append(text, ", which did not yet exist for most of that time");
     else if (why->end == CHAIN_CYCLE)
@@ -228,17 +231,23 @@ static void append_last_hop(char **text, const struct why *why, struct sites *si
     }
 }
 
+/* Says so if the last hop covers under half of the wait that was asked about. */
 static void append_partial(char **text, const struct why *why)
 {
-    struct hop before = hop_at(why->hops, why->partial - 1);
-    struct hop hop = hop_at(why->hops, min_u64(why->partial, table_count(why->hops) - 1));
-    struct interval asleep = { before.from, before.wait.ready_time };
-    uint64_t percent = scale_u64(100, ticks_within(hop.from, hop.wait.end_time, asleep),
-                                 sat_sub(asleep.last, asleep.first));
-    memory_append(text, " This explains only %s%s%% of the wait for %s, which waited %s meanwhile.",
-                  percent == 0 ? "under " : "", text_count(max_u64(percent, 1)).text,
-                  waker_name(why->snapshot, &before.wait).text,
-                  before.waker_waits == 1 ? "once" : text_counted(before.waker_waits, "time").text);
+    struct wait first = hop_at(why->hops, 0).wait;
+    struct hop last = hop_at(why->hops, table_count(why->hops) - 1);
+    uint64_t covered = sat_sub(last.wait.end_time, last.from);
+    if (is_half_or_more(covered, wait_ticks(&first)))
+        return;
+    uint64_t percent = scale_u64(100, covered, wait_ticks(&first));
+    memory_append(text, " That explains only %s%s%% of the wait", percent == 0 ? "under " : "",
+                  text_count(max_u64(percent, 1)).text);
+    struct hop before = hop_at(why->hops, sat_sub(why->partial, 1));
+    if (why->partial != 0 && before.waker_waits > 1)
+        memory_append(text, ", since %s waited %s meanwhile",
+                      waker_name(why->snapshot, &before.wait).text,
+                      text_counted(before.waker_waits, "time").text);
+    memory_append(text, ".");
 }
 
 char *why_message(const struct why *why, struct sites *sites)
@@ -259,8 +268,7 @@ char *why_message(const struct why *why, struct sites *sites)
     }
     append_last_hop(&text, why, sites);
     memory_append(&text, ".");
-    if (why->partial != 0)
-        append_partial(&text, why);
+    append_partial(&text, why);
     if (why->doubt)
         memory_append(&text, " Doubtful: %s.", why->doubt);
     return text;
