@@ -147,12 +147,20 @@ struct table *thread_totals_in_scope(const struct snapshot *snapshot, const stru
     return threads;
 }
 
-/* As an unsigned number, NO_ID comes last. */
+static uint64_t work_of(const struct thread *thread)
+{
+    uint64_t work =
+        thread->instructions != UNKNOWN ? thread->instructions : thread_seen_run_ns(thread);
+    return work == UNKNOWN ? 0 : work;
+}
+
+/* Puts a process's busiest thread first. As an unsigned number, NO_ID comes last. */
 static int compare_by_pid(const void *left, const void *right)
 {
     const struct thread_totals *a = left;
     const struct thread_totals *b = right;
     ORDER_BY((uint64_t)a->figures.pid, (uint64_t)b->figures.pid);
+    ORDER_BY(work_of(&b->figures), work_of(&a->figures));
     ORDER_BY(a->index, b->index);
     return 0;
 }

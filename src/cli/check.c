@@ -13,8 +13,12 @@ struct checked_trace {
     struct trace *trace; /* the one that is checked: `named`, or the recording behind it */
     struct loaded_trace loaded;
     struct check_results results;
-    struct sites *sites; /* of the findings that are printed; NULL if the trace has none */
-    uint64_t records;    /* UNKNOWN if it did not open */
+    struct scope scope;
+    bool has_scope;           /* the trace has the scope's threads, cpu and times */
+    struct error scope_error; /* else why not */
+    uint64_t outside;         /* the findings that were dropped for being outside the scope */
+    struct sites *sites;      /* of the findings that are printed; NULL if the trace has none */
+    uint64_t records;         /* UNKNOWN if it did not open */
 };
 
 struct listed_finding {
@@ -30,6 +34,7 @@ struct checked {
     VECTOR(struct listed_finding) findings; /* all: by severity, then by window */
     uint64_t counts[SEVERITY_COUNT];
     uint64_t records;
+    uint64_t outside;
 };
 
 static void close_traces(struct checked_trace *checked)
@@ -43,6 +48,20 @@ static void close_traces(struct checked_trace *checked)
     checked->trace = checked->named = NULL;
 }
 
+static void drop_findings_outside_scope(struct checked_trace *checked)
+{
+    struct findings *findings = &checked->results.findings;
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        if (scope_has_finding(&checked->scope, checked->trace, &findings->items[i]))
+            findings->items[kept++] = findings->items[i];
+        else
+            free(findings->items[i].message);
+    }
+    checked->outside = findings->count - kept;
+    findings->count = kept;
+}
+
 static bool check_path(struct checked_trace *checked, struct invocation *invocation,
                        const char *path, struct error *error)
 {
@@ -53,8 +72,12 @@ static bool check_path(struct checked_trace *checked, struct invocation *invocat
                                        .records = UNKNOWN };
     if (!trace)
         return false;
-    checked->loaded = scan_trace(invocation, trace, SNAPSHOT_TOTALS);
+    checked->loaded = scan_trace(
+        invocation, trace, invocation->given & SCOPE_OPTIONS ? SNAPSHOT_RUNS : SNAPSHOT_TOTALS);
+    checked->has_scope = scope_of_options(invocation, checked->loaded.snapshot, &checked->scope,
+                                          &checked->scope_error);
     check_snapshot(checked->loaded.snapshot, &checked->results);
+    drop_findings_outside_scope(checked);
     checked->records = checked->loaded.snapshot->records;
     if (trace_has_sites(trace))
         checked->sites = sites_new(checked->loaded.snapshot);
@@ -79,8 +102,8 @@ static struct checked check_windows(struct invocation *invocation)
             findings_add(&window.results.findings,
                          finding_at(CHECK_UNREADABLE_FILE, location_nowhere()), "%s",
                          error.message);
-        /* Only a finding needs its trace later, for its position and its time. */
-        if (window.results.findings.count == 0)
+        /* Only a finding or a scope needs its trace later, for positions and names. */
+        if (window.results.findings.count == 0 && !(invocation->given & SCOPE_OPTIONS))
             close_traces(&window);
         VECTOR_PUSH(&checked.traces, window);
     }
@@ -109,9 +132,11 @@ static void merge_findings(struct checked *checked)
         for (size_t i = 0; i < checked->traces.count; i++)
             list_findings(checked, &traces[i].results.findings, &traces[i], severity);
     }
-    for (size_t i = 0; i < checked->traces.count; i++)
+    for (size_t i = 0; i < checked->traces.count; i++) {
         checked->records =
             sat_add(checked->records, traces[i].records == UNKNOWN ? 0 : traces[i].records);
+        checked->outside += traces[i].outside;
+    }
 }
 
 static void checked_close(struct checked *checked)
@@ -128,6 +153,29 @@ static void checked_close(struct checked *checked)
     free(checked->path);
 }
 
+/* Returns the first trace that has the scope's threads and cpu, or NULL. */
+static const struct checked_trace *trace_with_scope(const struct checked *checked)
+{
+    for (size_t i = 0; i < checked->traces.count; i++) {
+        if (checked->traces.items[i].has_scope && checked->traces.items[i].trace)
+            return &checked->traces.items[i];
+    }
+    return NULL;
+}
+
+static bool check_scope_applies(const struct checked *checked, const struct invocation *invocation,
+                                struct error *error)
+{
+    if (checked->has_windows && (given(invocation, OPTION_FROM) || given(invocation, OPTION_TO)))
+        return error_set(error, "%s: each window has its own times; name one, as in --from %s:+1ms",
+                         checked->path, path_name(checked->traces.items[0].path));
+    for (size_t i = 0; i < checked->traces.count && !trace_with_scope(checked); i++) {
+        if (*checked->traces.items[i].scope_error.message)
+            return error_set(error, "%s", checked->traces.items[i].scope_error.message);
+    }
+    return true;
+}
+
 /* Checks the invocation's path. False if it does not open; a window that does not is a finding. */
 static bool checked_open(struct checked *checked, struct invocation *invocation,
                          struct error *error)
@@ -142,7 +190,7 @@ static bool checked_open(struct checked *checked, struct invocation *invocation,
             return false;
     }
     merge_findings(checked);
-    return true;
+    return check_scope_applies(checked, invocation, error);
 }
 
 char *first_violation_window(struct invocation *invocation)
@@ -285,6 +333,10 @@ static void write_json(const struct checked *checked, size_t shown)
 {
     struct json json = output_json();
     json_string(&json, "path", checked->path);
+    const struct checked_trace *scoped = trace_with_scope(checked);
+    scope_write_json(scoped ? &scoped->scope : &WHOLE_SCOPE,
+                     scoped ? scoped->loaded.snapshot : NULL, &json);
+    json_count(&json, "outside_scope", checked->outside);
     json_count(&json, "errors", checked->counts[SEVERITY_ERROR]);
     json_count(&json, "warnings", checked->counts[SEVERITY_WARNING]);
     json_begin_array(&json, "findings");
@@ -376,6 +428,9 @@ static void write_text(const struct invocation *invocation, const struct checked
                        size_t shown)
 {
     const uint64_t *counts = checked->counts;
+    const struct checked_trace *scoped = trace_with_scope(checked);
+    if (scoped)
+        output_scope(invocation, scoped->loaded.snapshot, &scoped->scope);
     for (size_t i = 0; i < shown; i++)
         write_finding(invocation, checked, &checked->findings.items[i]);
     write_skipped(checked, NULL);
@@ -384,9 +439,13 @@ static void write_text(const struct invocation *invocation, const struct checked
     struct str512 extent = str512_printf("%s", text_counted(checked->records, "record").text);
     if (checked->has_windows)
         str512_append(&extent, " of %s", text_counted(checked->traces.count, "window").text);
+    if (scoped && !scope_is_whole(&scoped->scope))
+        extent = str512_printf("the scope; %s outside it",
+                               text_counted(checked->outside, "finding").text);
     output_styled_line(
         invocation,
-        counts[SEVERITY_ERROR] + counts[SEVERITY_WARNING] == 0 ? STYLE_GOOD : STYLE_HEADING,
+        counts[SEVERITY_ERROR] + counts[SEVERITY_WARNING] + checked->outside == 0 ? STYLE_GOOD
+                                                                                  : STYLE_HEADING,
         "%s: %s, %s in %s", checked->path, text_counted(counts[SEVERITY_ERROR], "error").text,
         text_counted(counts[SEVERITY_WARNING], "warning").text, extent.text);
 }
@@ -427,7 +486,7 @@ const struct command command_check = {
     .summary = "every finding, the first violation first",
     .example = "weft check samples/late-thread",
     .options = OPTION_BIT(OPTION_FAIL_ON) | OPTION_BIT(OPTION_SKIP) | OPTION_BIT(OPTION_LIST) |
-               OPTION_BIT(OPTION_COUNT),
+               OPTION_BIT(OPTION_COUNT) | SCOPE_OPTIONS,
     .max_paths = 1,
     .run = run,
 };

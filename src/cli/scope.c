@@ -26,10 +26,9 @@ bool scope_of_options(const struct invocation *invocation, const struct snapshot
                       struct scope *scope, struct error *error)
 {
     struct record_filter filter;
-    if (!record_filter_of_options(invocation, snapshot, &filter, error))
-        return false;
+    bool is_valid = record_filter_of_options(invocation, snapshot, &filter, error);
     *scope = filter.scope;
-    return scope_check(scope, snapshot, error);
+    return is_valid && scope_check(scope, snapshot, error);
 }
 
 bool check_thread_option(const struct invocation *invocation, const struct snapshot *snapshot,

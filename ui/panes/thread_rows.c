@@ -74,6 +74,8 @@ void thread_rows_refresh(struct pane *pane)
         job_free((struct job *)rows->done);
         rows->done = NULL;
         rows->is_requested = false;
+        map_clear(&rows->toggled);
+        rows->toggled.value_size = sizeof(bool);
         rows->process_moves = UNKNOWN;
     }
     if (!rows->is_requested && needs_totals(pane) && pane->is_shown) {

@@ -17,6 +17,18 @@ static struct str64 report_figure(const struct measurement *report,
                             REPORT_FIGURE_WIDTH - 1);
 }
 
+/* Returns a process's name. Without its main thread, that of its busiest stands in brackets. */
+static struct str64 process_title(const struct snapshot *snapshot,
+                                  const struct thread_totals *process)
+{
+    const char *busiest = snapshot_thread_comm(snapshot, &snapshot->threads.items[process->index]);
+    if (process->figures.pid == NO_ID)
+        return str64_printf("unknown process");
+    if (process->figures.name != 0 || !*busiest)
+        return str64_printf("%s", strings_get(snapshot->strings, process->figures.name));
+    return str64_printf("(%s)", busiest);
+}
+
 /* Adds the cells in which the row of a process differs from a thread's. */
 static void add_identity(struct view_row *row, const struct pane *pane,
                          const struct thread_totals *totals)
@@ -30,7 +42,8 @@ static void add_identity(struct view_row *row, const struct pane *pane,
                 : thread_rows_is_folded(pane, figures->pid) ? "+"
                                                             : "-");
     COLUMN_ID(row, "id", is_process ? figures->pid : figures->tid);
-    COLUMN_TEXT(row, "title", is_process && figures->pid == NO_ID ? "(no known pid)" : name);
+    COLUMN_TEXT(row, "title",
+                is_process ? process_title(pane->results->snapshot, totals).text : name);
     COLUMN_SHOWN(row, "threads", totals->thread_count,
                  is_process ? text_count(totals->thread_count).text : "");
     row->style = CELL_STYLE_THREAD;

@@ -7,7 +7,7 @@
 /* A thread's figures within a scope, or the sums of those of a process's threads. */
 struct thread_totals {
     struct thread figures; /* a process has its main thread's name, and no tid */
-    uint64_t index;        /* among the snapshot's threads; for a process, that of its first */
+    uint64_t index;        /* among the snapshot's threads; for a process, of its busiest */
     uint64_t thread_count; /* 0 for a thread */
     bool is_partial;       /* a sum lacks some threads, whose figure is unknown */
 };

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "event_table.h"
+#include "processes.h"
 #include "span_tracker.h"
 #include "weft/base/worker.h"
 #include "weft/model/record_threads.h"
@@ -130,7 +131,8 @@ static void note_record_thread(struct tracker *tracker, const struct kernel_even
 
 /* Passes the events that are due to the tracker. Returns false if there were none. */
 static bool track_due_events(struct tracker *tracker, struct span_tracker *spans,
-                             struct record_threads *threads, struct sorter *sorter)
+                             struct marker_pids *pids, struct record_threads *threads,
+                             struct sorter *sorter)
 {
     uint64_t taken = 0;
     for (const struct kernel_event *event;
@@ -138,8 +140,10 @@ static bool track_due_events(struct tracker *tracker, struct span_tracker *spans
         tracker_take(tracker, event);
         if (event_is_record(event))
             note_record_thread(tracker, event, threads);
-        if (event->kind == EVENT_OTHER)
+        if (event->kind == EVENT_OTHER) {
             span_tracker_take(spans, event);
+            processes_take(tracker, pids, event);
+        }
         if (++taken % HELD_EVENTS == 0 && !index_advance(tracker->index, 0))
             break;
     }
@@ -171,6 +175,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     event_sink_open(&sink, trace->detail, index_pager(index), index_strings(index), DETAIL_NONE);
     struct tracker *tracker = tracker_new(trace, index);
     struct span_tracker *spans = span_tracker_new(tracker);
+    struct marker_pids pids = { 0 };
     /* There are two inboxes, and each may have room for twice its events. */
     struct reading_step step = { &sink, min_u64(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
                                                                    sizeof(struct kernel_event)) };
@@ -186,7 +191,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
         is_last = sink.has_ended;
         sorter_admit(sink.sorter);
         pipeline_stage_begin(stage);
-        bool has_taken_events = track_due_events(tracker, spans, &threads, sink.sorter);
+        bool has_taken_events = track_due_events(tracker, spans, &pids, &threads, sink.sorter);
         pipeline_stage_await(stage);
         reserve_for_threads(tracker, index, &reserved_bytes);
         is_wanted = index_advance(index, sink.bytes_read - reported_bytes);
@@ -210,9 +215,11 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     if (is_wanted) {
         table_append(index_table(index, 0, SCAN_RECORD_THREADS), &threads);
         tracker_end(tracker, &sink);
+        processes_end(tracker, &pids);
         span_tracker_end(spans, markers_names(sink.markers));
         publish(tracker, &sink, index, true);
     }
+    map_clear(&pids.by_thread);
     span_tracker_free(spans);
     tracker_free(tracker);
     event_sink_close(&sink);

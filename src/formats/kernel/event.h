@@ -89,6 +89,8 @@ enum track_event {
     TRACK_COUNTER,     /* marker_name, marker_pid, counter */
     TRACK_ASYNC_BEGIN, /* marker_name, pairing */
     TRACK_ASYNC_END,   /* pairing */
+    TRACK_NEW_TASK,    /* child_tid, clone_flags */
+    TRACK_EXEC,
 };
 
 /* Names are ids in the capture's string pool, where 0 is none. Unknown tids and cpus are NO_ID.
@@ -104,7 +106,7 @@ struct kernel_event {
         uint64_t value;
         uint64_t prev_state; /* a name, such as "R+" */
         uint64_t stages;     /* enum wake_stage */
-        uint64_t orig_cpu, runtime_ns, ip, power_state;
+        uint64_t orig_cpu, runtime_ns, ip, power_state, clone_flags;
         uint64_t pairing; /* a hash that the two ends of an async span share */
         double counter;
         uint64_t mapping;   /* from mappings_add */
@@ -120,7 +122,7 @@ struct kernel_event {
     };
     union {
         int32_t operand;
-        int32_t next_tid, target_cpu, parent_tid, marker_pid;
+        int32_t next_tid, target_cpu, parent_tid, child_tid, marker_pid;
         int32_t period_ns; /* 0 if it is unknown; NO_ID if the counter does not follow time */
     };
     uint32_t comm; /* the name of `task_tid` */

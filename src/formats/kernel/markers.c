@@ -126,11 +126,23 @@ void markers_read(struct markers *markers, const char *message, size_t size,
         event->marker_name = store_name(markers, name);
 }
 
-enum track_event power_event_by_name(const char *tracepoint)
+enum track_event track_event_by_name(const char *tracepoint)
 {
     if (strcmp(tracepoint, "cpu_idle") == 0)
         return TRACK_IDLE;
+    if (strcmp(tracepoint, "task_newtask") == 0)
+        return TRACK_NEW_TASK;
+    if (strcmp(tracepoint, "sched_process_exec") == 0)
+        return TRACK_EXEC;
     return strcmp(tracepoint, "cpu_frequency") == 0 ? TRACK_FREQUENCY : TRACK_NONE;
+}
+
+const struct track_fields *track_event_fields(enum track_event track_event)
+{
+    static const struct track_fields power = { "state", "cpu_id" };
+    static const struct track_fields new_task = { "clone_flags", "pid" };
+    static const struct track_fields exec = { "old_pid", "pid" };
+    return track_event == TRACK_NEW_TASK ? &new_task : track_event == TRACK_EXEC ? &exec : &power;
 }
 
 /* Returns the message of a print, bprint or bputs event. The tools print its writer first, as
@@ -144,22 +156,38 @@ static const char *skip_writer(const char *fields)
     return length > 0 && fields[length - 1] == ':' && !marker_may_start(fields) ? rest : fields;
 }
 
+/* Returns a field's value, or NULL. Since a thread's name among the fields may hold anything, it
+ * takes the very first field or else the last that fits. */
+static const char *find_field(const char *fields, const char *name)
+{
+    size_t length = strlen(name);
+    const char *found = NULL;
+    for (const char *at = fields; (at = strstr(at, name)); at++) {
+        if (at[length] == '=' && at == fields)
+            return at + length + 1;
+        if (at[length] == '=' && at[-1] == ' ')
+            found = at + length + 1;
+    }
+    return found;
+}
+
 void markers_read_text(struct markers *markers, const char *tracepoint, const char *fields,
                        struct kernel_event *event)
 {
-    enum track_event power_event = power_event_by_name(tracepoint);
-    if (power_event == TRACK_NONE) {
+    enum track_event track_event = track_event_by_name(tracepoint);
+    if (track_event == TRACK_NONE) {
         bool has_writer = text_is_one_of(tracepoint, "print bprint bputs");
         const char *message = has_writer ? skip_writer(fields) : fields;
         if (marker_may_start(message))
             markers_read(markers, message, SIZE_MAX, event);
         return;
     }
-    const char *state = strstr(fields, "state=");
-    const char *cpu = strstr(fields, "cpu_id=");
-    if (!state || !cpu)
+    const struct track_fields *names = track_event_fields(track_event);
+    const char *value = find_field(fields, names->value);
+    const char *operand = find_field(fields, names->operand);
+    if (!value || !operand)
         return;
-    event->track_event = (uint8_t)power_event;
-    event->power_state = strtoull(state + strlen("state="), NULL, 10);
-    event->target_cpu = (int32_t)strtoul(cpu + strlen("cpu_id="), NULL, 10);
+    event->track_event = (uint8_t)track_event;
+    event->value = strtoull(value, NULL, track_event == TRACK_NEW_TASK ? 16 : 10);
+    event->operand = (int32_t)strtoul(operand, NULL, 10);
 }

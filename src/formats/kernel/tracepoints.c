@@ -95,16 +95,17 @@ struct tracepoint tracepoint_of(struct tep_event *format, struct strings *string
         .name = strings_add(strings, format->name),
         .is_big_endian = tep_is_file_bigendian(format->tep),
         .handler = handler_edge_by_name(format->name),
-        .power_event = power_event_by_name(format->name),
+        .track_event = track_event_by_name(format->name),
         .common_flags = field_of(tep_find_common_field(format, "common_flags")),
         .common_pid = field_of(tep_find_common_field(format, "common_pid")),
     };
     if (tracepoint.handler != HANDLER_NONE) {
         tracepoint.fields[FIELD_COMM] = field_of(tep_find_field(format, "name"));
         tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, "vec"));
-    } else if (tracepoint.power_event != TRACK_NONE) {
-        tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, "state"));
-        tracepoint.fields[FIELD_OPERAND] = field_of(tep_find_field(format, "cpu_id"));
+    } else if (tracepoint.track_event != TRACK_NONE) {
+        const struct track_fields *names = track_event_fields(tracepoint.track_event);
+        tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, names->value));
+        tracepoint.fields[FIELD_OPERAND] = field_of(tep_find_field(format, names->operand));
     } else if (strcmp(format->name, "print") == 0) {
         tracepoint.message = field_of(tep_find_field(format, "buf"));
     }
@@ -300,10 +301,10 @@ static void decode_track_event(const struct tracepoint *tracepoint, struct paylo
                                struct markers *markers, struct kernel_event *event)
 {
     unsigned offset = tracepoint->message.offset;
-    if (tracepoint->power_event != TRACK_NONE) {
-        event->power_state = number_in(payload, tracepoint->fields[FIELD_VALUE]);
-        event->target_cpu = (int32_t)number_in(payload, tracepoint->fields[FIELD_OPERAND]);
-        event->track_event = event->power_state != UNKNOWN ? (uint8_t)tracepoint->power_event : 0;
+    if (tracepoint->track_event != TRACK_NONE) {
+        event->value = number_in(payload, tracepoint->fields[FIELD_VALUE]);
+        event->operand = (int32_t)number_in(payload, tracepoint->fields[FIELD_OPERAND]);
+        event->track_event = event->value != UNKNOWN ? (uint8_t)tracepoint->track_event : 0;
     } else if (offset > 0 && offset < payload.size) {
         markers_read(markers, (const char *)payload.bytes + offset, payload.size - offset, event);
     }

@@ -37,7 +37,7 @@ struct tracepoint {
     bool is_big_endian;
     bool has_own_text; /* its parser writes the text of an EVENT_OTHER */
     enum handler_edge handler;
-    enum track_event power_event;
+    enum track_event track_event;
     struct field message; /* of a print event */
     struct field fields[FIELD_ROLES];
     struct field common_flags, common_pid;
