@@ -22,16 +22,16 @@ struct thread_totals thread_totals_whole(const struct snapshot *snapshot, uint64
 static struct thread empty_part(const struct thread *whole, bool has_exact_runs)
 {
     struct thread part = *whole;
-    uint64_t *const counted[] = { &part.instructions, &part.run_ns,        &part.last_run_ns,
-                                  &part.open_run_ns,  &part.wait_ns,       &part.open_wait_ns,
-                                  &part.sleep_ns,     &part.switch_outs,   &part.worst_delay_ns,
-                                  &part.migrations,   &part.unpaired_outs, &part.cpu_count };
+    uint64_t *const counted[] = { &part.instructions,  &part.run_ns,         &part.last_run_ns,
+                                  &part.open_run_ns,   &part.wait_ns,        &part.open_wait_ns,
+                                  &part.sleep_ns,      &part.s_sleep_ns,     &part.d_sleep_ns,
+                                  &part.switch_outs,   &part.worst_delay_ns, &part.migrations,
+                                  &part.unpaired_outs, &part.cpu_count };
     for (size_t i = 0; i < LENGTH(counted); i++)
         *counted[i] = *counted[i] == UNKNOWN ? UNKNOWN : 0;
     if (!has_exact_runs)
         part.run_ns = UNKNOWN;
     part.samples = part.start_time = part.end_time = UNKNOWN;
-    part.wait_ns = part.open_wait_ns = part.sleep_ns = part.worst_delay_ns = UNKNOWN;
     part.s_sleep_ns = part.d_sleep_ns = UNKNOWN;
     part.has_partial_sleep = false;
     return part;
@@ -113,6 +113,57 @@ static bool count_entries(const struct snapshot *snapshot, const struct scope *s
     return row == thread->end;
 }
 
+/* As in a whole thread's figures, a sleep that lacks an end and a doubtful delay do not count. */
+static void count_wait(const struct snapshot *snapshot, const struct scope *scope,
+                       const struct wait *wait, struct thread *part)
+{
+    const struct clock *clock = &snapshot->trace->clock;
+    uint64_t ready = min_u64(wait->ready_time, wait->end_time);
+    uint64_t sleep_ns = clock_ns(clock, scope_overlap(scope, wait->start_time, ready));
+    uint64_t delay_ns = clock_ns(clock, scope_overlap(scope, ready, wait->end_time));
+    note_seen(part, scope, wait->start_time, wait->end_time);
+    if (wait->flags & WAIT_OPEN_START ||
+        (wait->flags & WAIT_OPEN_END && wait->ready_time == UNKNOWN)) {
+        part->has_partial_sleep |= sleep_ns > 0;
+    } else {
+        add(&part->sleep_ns, sleep_ns);
+        add(&part->s_sleep_ns, wait->state == WAIT_STATE_SLEEPING ? sleep_ns : 0);
+        add(&part->d_sleep_ns, wait->state == WAIT_STATE_UNINTERRUPTIBLE ? sleep_ns : 0);
+    }
+    if (wait->flags & WAIT_OPEN_END) {
+        add(&part->open_wait_ns, delay_ns);
+    } else if (!(wait->doubts & DELAY_DOUBTS)) {
+        add(&part->wait_ns, delay_ns);
+        part->worst_delay_ns = max_u64(part->worst_delay_ns, delay_ns);
+    }
+}
+
+/* Adds a capture's waits to their threads. A wait is on the cpu where its thread next runs. */
+static bool count_waits(const struct snapshot *snapshot, const struct scope *scope,
+                        struct table *threads, struct progress_cb progress)
+{
+    struct wait wait;
+    for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
+        if (link % ROWS_PER_UPDATE == 0 && !progress_report(progress, 1, 2))
+            return false;
+        int64_t cpu = wait.flags & WAIT_OPEN_END ? wait.queue.cpu : wait.cpu;
+        if (!scope_has_cpu(scope, cpu) || !scope_has_times(scope, wait.start_time, wait.end_time))
+            continue;
+        const struct thread_ref *thread = snapshot_thread_at(
+            snapshot, wait.tid, wait.flags & WAIT_OPEN_START ? wait.end_time : wait.start_time);
+        uint64_t row =
+            thread
+                ? thread_totals_find_thread(threads, (uint64_t)(thread - snapshot->threads.items))
+                : UNKNOWN;
+        if (row == UNKNOWN)
+            continue;
+        struct thread_totals totals = thread_totals_at(threads, row);
+        count_wait(snapshot, scope, &wait, &totals.figures);
+        table_write(threads, row, 1, &totals);
+    }
+    return true;
+}
+
 static void drop_unseen(struct table *threads)
 {
     uint64_t kept = 0;
@@ -138,6 +189,8 @@ struct table *thread_totals_in_scope(const struct snapshot *snapshot, const stru
         is_wanted = !is_split || count_entries(snapshot, scope, &totals, progress);
         table_append(threads, &totals);
     }
+    if (is_wanted && is_split && trace_has(snapshot->trace, CAP_EXACT_RUNS))
+        is_wanted = count_waits(snapshot, scope, threads, progress);
     if (!is_wanted) {
         table_free(threads);
         return NULL;
@@ -195,6 +248,8 @@ static void add_to_process(struct thread_totals *process, const struct thread *t
     bool lacks_runs = add_known(&sum->run_ns, thread->run_ns);
     bool lacks_waits = add_known(&sum->wait_ns, thread->wait_ns);
     bool lacks_sleep = add_known(&sum->sleep_ns, thread->sleep_ns);
+    lacks_sleep |= add_known(&sum->s_sleep_ns, thread->s_sleep_ns);
+    add_known(&sum->d_sleep_ns, thread->d_sleep_ns);
     lacks_sleep |= add_known(&sum->s_sleep_ns, thread->s_sleep_ns);
     add_known(&sum->d_sleep_ns, thread->d_sleep_ns);
     lacks_waits |= (sum->worst_delay_ns == UNKNOWN) != (thread->worst_delay_ns == UNKNOWN);
