@@ -53,17 +53,16 @@ static void note_seen(struct thread *part, const struct scope *scope, uint64_t s
 }
 
 static void count_exact_run(const struct snapshot *snapshot, const struct scope *scope,
-                            const struct index_entry *entry, const struct thread *whole,
-                            struct thread *part)
+                            const struct index_entry *entry, bool is_last,
+                            const struct thread *whole, struct thread *part)
 {
-    const uint32_t switched_out = INDEX_ENTRY_PREEMPTED | INDEX_ENTRY_BLOCKING |
-                                  INDEX_ENTRY_THREAD_EXIT | INDEX_ENTRY_START_UNKNOWN;
     uint64_t ns =
         clock_ns(&snapshot->trace->clock, scope_overlap(scope, entry->time, entry->end_time));
-    if (!(entry->flags & switched_out)) {
+    if (!index_entry_is_switched_out(entry)) {
         bool has_exited = whole->last_run_ns > 0 && whole->last_run_ns != UNKNOWN;
-        add(has_exited ? &part->last_run_ns : &part->open_run_ns, ns);
-        part->has_partial_runs |= !has_exited;
+        if (is_last && (has_exited || whole->open_run_ns > 0))
+            add(has_exited ? &part->last_run_ns : &part->open_run_ns, ns);
+        part->has_partial_runs |= !is_last || !has_exited;
         return;
     }
     add(&part->run_ns, ns);
@@ -97,7 +96,8 @@ static bool count_entries(const struct snapshot *snapshot, const struct scope *s
         if (cpu != NO_ID)
             map_get_or_add(&cpus, (uint64_t)cpu, NULL);
         if (has_exact_runs)
-            count_exact_run(snapshot, scope, &entry, &totals->figures, &part);
+            count_exact_run(snapshot, scope, &entry, row + 1 == thread->end, &totals->figures,
+                            &part);
         if (scope_has_times(scope, entry.time, UNKNOWN)) {
             add(&part.instructions, entry.length);
             add(&part.migrations, has_moved);

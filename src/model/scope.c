@@ -147,14 +147,16 @@ bool scope_check(const struct scope *scope, const struct snapshot *snapshot, str
     if (scope_splits_threads(scope) && !trace_has(snapshot->trace, CAP_TIMES))
         return error_set(error, "%s: a %s has neither times nor cpus", path,
                          snapshot->trace->format_name);
-    if (scope->cpu != NO_ID && trace_has(snapshot->trace, CAP_EXACT_RUNS) &&
-        table_count(snapshot->entries) > 0 && snapshot->cpus.count == 0)
-        return error_set(error, "%s: it does not say on which cpu anything ran", path);
-    bool has_cpu = scope->cpu == NO_ID || snapshot->recorded_cpus.count == 0;
+    bool has_cpu = scope->cpu == NO_ID;
     for (size_t i = 0; i < snapshot->recorded_cpus.count; i++)
         has_cpu |= snapshot->recorded_cpus.items[i] == scope->cpu;
+    for (size_t i = 0; i < snapshot->trace->streams.count; i++)
+        has_cpu |=
+            trace_has(snapshot->trace, CAP_CORE_STREAMS) && snapshot->streams[i].cpu == scope->cpu;
     for (size_t i = 0; i < snapshot->cpus.count; i++)
         has_cpu |= snapshot->cpus.items[i].cpu == scope->cpu;
+    if (!has_cpu && snapshot->recorded_cpus.count + snapshot->cpus.count == 0)
+        return error_set(error, "%s: it does not say on which cpu anything ran", path);
     if (!has_cpu)
         return error_set(error, "%s: it has nothing on cpu %" PRId64, path, scope->cpu);
     return scope_has_times(scope, snapshot->start_time, snapshot->end_time) ||

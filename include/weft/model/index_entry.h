@@ -84,6 +84,13 @@ static inline uint64_t index_entry_duration(const struct index_entry *entry)
                                                     : sat_sub(entry->end_time, entry->time);
 }
 
+/* Returns true if an exact run ends in a recorded switch-out. */
+static inline bool index_entry_is_switched_out(const struct index_entry *entry)
+{
+    return (entry->flags & (INDEX_ENTRY_PREEMPTED | INDEX_ENTRY_BLOCKING | INDEX_ENTRY_THREAD_EXIT |
+                            INDEX_ENTRY_START_UNKNOWN)) != 0;
+}
+
 /* Returns the location of an entry's CPU_ID marker, else of its timestamp, else of its first
  * record. */
 static inline struct location index_entry_location(const struct index_entry *entry)

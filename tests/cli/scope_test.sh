@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# --thread, --pid, --name, --cpu, --from and --to, and threads by process.
+# shellcheck source=tests/cli/captures.sh
+. "$ROOT/tests/cli/captures.sh"
+
+test_a_range_of_time_cuts_runs_sleeps_and_delays() {
+    story >trace.txt
+    # T7 sleeps from 1 to 3 ms, is runnable until 7 and runs until 15.
+    expect 0 info trace.txt --thread 7 --from +2ms --to +10ms --json
+    json '[.scope.tid, .scope.from_ns, .records, (.threads[] | .sleep_ns, .wait_ns, .run_ns, .switch_outs)]' \
+        '[7,2000000,null,1000000,4000000,3000000,0]'
+    expect 0 info trace.txt --cpu 1 --json
+    json '[.switches, [.cpus[].cpu], [.threads[] | [.tid, .run_ns, .wait_ns]][0]]' '[3,[1],[7,16000000,1000000]]'
+    expect 0 sched trace.txt --name '^t[78]$' --from +2ms --to +10ms --json
+    json '[.runs[] | [.tid, .duration_ns]]' '[[8,6000000],[7,8000000]]'
+}
+
+test_the_parts_of_a_trace_add_up_to_the_whole() {
+    local sums='[.switches, (.threads | map(.run_ns), map(.wait_ns), map(.sleep_ns), map(.switch_outs) | add), (.cpus | map(.idle_ns) | add)]'
+    expect 0 info samples/plain.perf.data --json
+    jq -c "$sums" out >whole
+    expect 0 info samples/plain.perf.data --to +200000000ns --json
+    jq -c "$sums" out >parts
+    expect 0 info samples/plain.perf.data --from +200000000ns --json
+    jq -c "$sums" out >>parts
+    same "$(jq -cs 'transpose | map(add)' parts)" "$(cat whole)"
+}
+
+test_a_scope_has_its_own_totals_and_says_so() {
+    expect 0 info samples/pool8 --thread 162 --json
+    json '[.instructions, .counts.loads, [.streams[].name], ([.cpus[].instructions] | add), .processes[0].threads]' \
+        '[28335,6207,["T162"],28335,1]'
+    expect 0 info samples/pool8 --pid 162 --cpu 6
+    has out "Scope: process 162, cpu 6"
+    lacks out "data loads"
+}
+
+test_a_scope_that_cannot_apply_or_is_empty_is_said() {
+    story >trace.txt
+    refused "has no names of threads" view samples/pool8 --name worker
+    refused "does not say which process any thread is in" sched trace.txt --pid 7
+    refused "no thread is in the scope: threads named /nobody/" check trace.txt --name nobody
+    refused "nothing on cpu 5" check trace.txt --cpu 5
+    refused "outside the trace" info trace.txt --from +1s
+    expect 1 info trace.txt --thread 8 --cpu 1
+    has err "no thread is seen to run or wait in the scope"
+    expect 0 export trace.txt --format csv --thread 8 --cpu 1
+    has err "no run is in the scope"
+}
+
+test_check_counts_what_is_outside_the_scope_and_keeps_damage() {
+    expect 0 check samples/late-thread --thread 195
+    has out "Scope: T195" "0 errors, 0 warnings in the scope; 2 findings outside it"
+    copy_sample pool8 pool8
+    truncate -s 3000 pool8/*.164.*.zip
+    expect 1 check pool8 --thread 162 --json
+    json 'any(.findings[]; .check == "cut-file")' true
+}
+
+test_a_name_or_a_pid_tells_apart_the_threads_of_one_tid() {
+    {
+        switch 1.000 0 0 R 7
+        line 1.001 0 7 task_newtask "pid=8 comm=t7 clone_flags=1200000 oom_score_adj=0"
+        switch 1.002 0 7 S 8
+        line 1.003 0 8 task_newtask "pid=9 comm=t8 clone_flags=3d0f00 oom_score_adj=0"
+        switch 1.004 0 8 S 9
+        switch 1.005 0 9 X 7
+        line 1.006 0 7 task_newtask "pid=9 comm=t7 clone_flags=1200000 oom_score_adj=0"
+        switch 1.007 0 7 S 9 | sed 's/=t9/=heir/'
+        switch 1.010 0 9 S 0 | sed 's/=t9/=heir/'
+    } >trace.txt
+    expect 0 info trace.txt --json
+    json '[.processes[] | [.pid, .name, .threads, .run_ns]]' \
+        '[[8,"t8",2,3000000],[9,"heir",1,3000000],[null,null,1,4000000]]'
+    expect 0 sched trace.txt --pid 8 --json
+    json '[.runs[] | [.tid, .duration_ns]]' '[[8,2000000],[9,1000000]]'
+    has err "leaves out 1 thread whose process is not known"
+    expect 0 view trace.txt --name heir --json
+    same "$(jq -cs 'map(.record)' out)" '[8,9]'
+}
+
+test_a_markers_pid_counts_unless_it_may_be_a_namespaces() {
+    {
+        switch 1.000 0 0 R 7
+        line 1.001 0 7 tracing_mark_write "B|7|frame"
+        switch 1.002 0 7 S 8
+        line 1.003 0 8 tracing_mark_write "B|7|draw"
+        switch 1.004 0 8 S 9
+        line 1.005 0 9 tracing_mark_write "C|7|queue|1"
+        switch 1.006 0 9 S 10
+        line 1.007 0 10 tracing_mark_write "B|9|in a container"
+        switch 1.008 0 10 S 11
+        line 1.009 0 11 sched_process_exec "filename=/bin/true pid=11 old_pid=11"
+    } >trace.txt
+    expect 0 info trace.txt --json
+    json '[.threads[].pid]' '[7,7,null,null,11]'
+}
