@@ -48,6 +48,14 @@ commands print text, or JSON with *--json*.
 
 A line from DynamoRIO's invariant checker is a position too.
 
+# SCOPE
+
+*--thread*, *--pid*, *--name*, *--cpu*, *--from* and *--to* make the scope: the
+part of a trace that a command or the explorer lists and counts. All must hold.
+A run or a wait that overlaps the times is listed whole, and totals take only
+the part within. Damage is reported whatever the scope. In the explorer,
+*:scope* takes the same as terms, as in *:scope pid:148 cpu:0*.
+
 # KEYS
 
 These are the explorer's defaults. The name in parentheses binds other keys in
