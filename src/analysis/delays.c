@@ -37,6 +37,13 @@ struct str64 wait_length_text(const struct snapshot *snapshot, const struct gap 
                         clock_duration_text(&snapshot->trace->clock, gap_ticks(gap)).text);
 }
 
+struct str512 futex_arguments_advice(const struct wait *wait)
+{
+    return str512_printf("The futex call's arguments were not recorded; the recorder's option "
+                         "-record_syscall \"%u|6\" records them.",
+                         wait->call.syscall);
+}
+
 /* Returns a wait's last stay, which is empty and on no cpu if the wait shows no run queue. */
 static struct stay last_stay(const struct snapshot *snapshot, const struct wait *wait)
 {
@@ -156,14 +163,18 @@ static void append_waking(const struct snapshot *snapshot, const struct wait *wa
     if (interrupt)
         str512_append(text, "an interrupt (%s)", interrupt);
     else if (wait->waker_kind == WAKER_ONE_OF_SEVERAL)
-        str512_append(text, "%s, or another whose wake fits,", waker.text);
+        str512_append(text, "one of %s%u wakes that fit, likeliest that of %s,",
+                      wait->wakers == UINT8_MAX ? "at least " : "", wait->wakers, waker.text);
+    else if (wait_is_ended_by_exit(wait))
+        str512_append(text, "the exit of %s", waker.text);
     else if (wait->waker_kind == WAKER_THREAD)
         str512_append(text, "%s%s", waker.text,
                       wait->flags & WAIT_UNKNOWN_CONTEXT ? ", or an interrupt on its cpu," : "");
     else
         str512_append(text, "%s",
                       wait_is_woken_by_interrupt(wait)    ? "an interrupt"
-                      : wait->waker_kind == WAKER_TIMEOUT ? "its timeout"
+                      : wait->waker_kind == WAKER_TIMEOUT ? "a timer"
+                      : wait->waker_kind == WAKER_SIGNAL  ? "a signal"
                                                           : "something");
     str512_append(text, " wakes it%s",
                   wait->flags & WAIT_EARLY_WAKE_UP ? " on its way to sleep" : "");
@@ -185,8 +196,11 @@ static void append_doubts(const struct snapshot *snapshot, const struct gap *gap
         { DOUBT_LEFT_QUEUE, "its cpu does not show it queued to the end, so it may have run" },
         { DOUBT_SLEEP_LOSS, "events are missing meanwhile, so it may have run" },
         { DOUBT_SLEEP_UNSEEN, "it may have run, or begun, where that was not recorded" },
+        { DOUBT_UNTRACED, "part of the run is not in the trace, so its wake may be missing" },
+        { DOUBT_LATE_END,
+          "no timestamp follows the call, so this includes the instructions up to the next" },
     };
-    unsigned doubts = gap->wait.doubts & (gap->is_whole_wait ? UINT8_MAX : DELAY_DOUBTS);
+    unsigned doubts = gap->wait.doubts & (gap->is_whole_wait ? UINT16_MAX : DELAY_DOUBTS);
     size_t i = 0;
     while (i < LENGTH(reasons) && !(doubts & reasons[i].doubt))
         i++;
@@ -251,6 +265,10 @@ static void append_outcome(const struct snapshot *snapshot, const struct gap *ga
     append_holders(snapshot, wait, text);
     if (wait->flags & WAIT_MISSING_SWITCH_IN)
         str512_append(text, " Its switch-in was not recorded.");
+    else if (wait->flags & WAIT_LACKS_ARGUMENTS)
+        str512_append(text, " %s", futex_arguments_advice(wait).text);
+    else if (wait->flags & WAIT_OPEN_END && wait->flags & WAIT_IN_CALL)
+        str512_append(text, " Its return was not recorded.");
     else if (wait->flags & WAIT_OPEN_END)
         str512_append(text, " The trace ends in this wait.");
     else if (wait_has_delay(wait) && wait->cpu != NO_ID &&
@@ -280,6 +298,9 @@ static void append_state(const struct snapshot *snapshot, const struct gap *gap,
     const char *letter = wait_state_letter(wait->state);
     if (wait->flags & WAIT_IN_CALL) {
         str512_append(text, " in %s", gap_reason_text(snapshot->trace, gap).text);
+        if (wait->call.joined != 0)
+            str512_append(text, " to join %s",
+                          snapshot_thread_name(snapshot, wait->call.joined, UNKNOWN).text);
         return;
     }
     str512_append(text, letter ? " in state %s" : " in an unknown state", letter);

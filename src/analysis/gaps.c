@@ -210,6 +210,21 @@ static void select_gap(const struct gap *gap, void *context)
         keep_longest(selection);
 }
 
+/* Gives each gap in a system call the wait that it is part of. */
+static void add_call_waits(const struct snapshot *snapshot, struct table *gaps)
+{
+    for (uint64_t row = 0; row < table_count(gaps); row++) {
+        struct gap gap = gap_at(gaps, row);
+        struct wait *wait = &gap.wait;
+        if (gap.reason == GAP_SYSCALL &&
+            snapshot_wait(snapshot, snapshot_wait_at(snapshot, &gap.location), wait) &&
+            wait->call.start_stream == gap.location.stream &&
+            (wait_is_open(wait) ? gap.location.instruction == wait->call.instruction
+                                : gap.location.record < wait->end_record))
+            table_write(gaps, row, 1, &gap);
+    }
+}
+
 struct table *gaps_list(const struct snapshot *snapshot, struct gap_query query)
 {
     struct selection selection = {
@@ -232,6 +247,8 @@ struct table *gaps_list(const struct snapshot *snapshot, struct gap_query query)
             visit_waits(snapshot, &snapshot->threads.items[i], select_gap, &selection);
     }
     keep_longest(&selection);
+    if (!lists_waits)
+        add_call_waits(snapshot, selection.gaps);
     return selection.gaps;
 }
 
@@ -269,6 +286,11 @@ struct str512 gap_text(const struct snapshot *snapshot, const struct gap *gap)
                              gap->blocking ? " in " : "",
                              gap->blocking ? gap_reason_text(snapshot->trace, gap).text : "",
                              text_duration(gap->duration_ns).text);
+    if (*wait_ending_text(&gap->wait).text &&
+        gap->duration_ns == clock_ns(&snapshot->trace->clock, wait_ticks(&gap->wait))) {
+        struct gap whole = whole_wait_gap(snapshot, &gap->wait);
+        return whole_wait_text(snapshot, &whole);
+    }
     return str512_printf(
         "%s has no timestamp for %s from %s, in which it runs %s. Likely reason: %s%s.",
         text_thread(gap->location.tid).text, text_duration(gap->duration_ns).text,

@@ -69,6 +69,6 @@ const struct command command_gaps = {
     .options = OPTION_BIT(OPTION_MIN) | OPTION_BIT(OPTION_COUNT),
     .max_paths = 1,
     .run = run_on_snapshot,
-    .tables = SNAPSHOT_TOTALS,
+    .tables = SNAPSHOT_WAITS,
     .print = print,
 };

@@ -65,12 +65,30 @@ static void add_site(struct view_row *row, const struct gap *gap)
     row->is_absent = false;
 }
 
-/* Returns a gap's reason, or a whole wait's state. */
+/* Adds what ended a wait in a system call. */
+static void add_call(struct view_row *row, const struct gap *gap, bool is_whole_wait)
+{
+    const struct wait *wait = &gap->wait;
+    struct location waker = wait_waker(wait);
+    if (!is_whole_wait) {
+        COLUMN_ID(row, "waker", waker.tid);
+        COLUMN_BOOL(row, "doubtful", delay_is_doubtful(gap));
+    }
+    COLUMN_TEXT(row, "waker_position",
+                waker.stream == NO_STREAM ? NULL
+                                          : position_text(row->view->snapshot->trace, &waker).text);
+    COLUMN_ID(row, "joins", wait->call.joined != 0 ? (int64_t)wait->call.joined : NO_ID);
+}
+
+/* Returns a gap's reason with what ended its call, or the state of a capture's whole wait. */
 static struct str64 reason_text(const struct trace *trace, const struct gap *gap)
 {
     const char *letter = wait_state_letter(gap->wait.state);
-    return gap->is_whole_wait ? str64_printf("%s", letter ? letter : "?")
-                              : gap_reason_text(trace, gap);
+    struct str64 ending = wait_ending_text(&gap->wait);
+    if (gap->is_whole_wait && gap->reason != GAP_SYSCALL)
+        return str64_printf("%s", letter ? letter : "?");
+    return str64_printf("%s%s%s", gap_reason_text(trace, gap).text, *ending.text ? ", " : "",
+                        ending.text);
 }
 
 static void add_gap(struct view_row *row, bool is_whole_wait)
@@ -90,6 +108,8 @@ static void add_gap(struct view_row *row, bool is_whole_wait)
     view_add_position(row, &gap->location, is_whole_wait ? position.text : NULL);
     if (trace_has(trace, CAP_WAKEUPS) || is_whole_wait)
         add_delay(row, gap);
+    if (!trace_has(trace, CAP_WAKEUPS))
+        add_call(row, gap, is_whole_wait);
     add_site(row, gap);
 
     row->is_extra = true;
@@ -152,7 +172,7 @@ struct view view_of_gaps(const struct snapshot *snapshot, const struct table *ga
     { "duration_ns", "gap", 0, 9 }, { "tid", "tid", 1, 10 }, { "cpu", "cpu", 1, 6 }, \
         { "time", "from", 1, 14 }, { "length", "instructions", 1, 12 },              \
     {                                                                                \
-        "why", "reason", 2, -18                                                      \
+        "why", "reason", 2, -26                                                      \
     }
     static const struct text_column plain[] = {
         GAP_TEXT_COLUMNS,

@@ -176,9 +176,14 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
     if (trace_has(trace, CAP_THREAD_NAMES) && (has_waits || columns->room >= 80))
         ADD_COLUMN(columns, "name", "name", 1, is_narrow ? -10 : -THREAD_NAME_WIDTH,
                    .order = ASCENDING);
-    ADD_COLUMN(columns, "why", has_waits ? "state" : "reason", is_narrow ? 1 : 2,
-               has_waits ? -5 : -15, .order = ASCENDING, .sort_name = "reason",
-               .sort_key = "reason_text");
+    /* A system call's reason also says what ended it. */
+    bool has_calls = !trace_has(trace, CAP_WAKEUPS);
+    bool has_states = has_waits && !has_calls;
+    ADD_COLUMN(columns, "why", has_states ? "state" : "reason", is_narrow ? 1 : 2,
+               has_states                         ? -5
+               : has_calls && columns->room >= 80 ? -26
+                                                  : -15,
+               .order = ASCENDING, .sort_name = "reason", .sort_key = "reason_text");
     ADD_COLUMN(columns, "time", trace_has(trace, CAP_WAKEUPS) && !has_waits ? "end time" : "time",
                1, time_width(pane->results), 2, .order = ASCENDING, .sort_name = "time");
     if (trace_has_sites(trace))

@@ -10,7 +10,9 @@ struct gap whole_wait_gap(const struct snapshot *snapshot, const struct wait *wa
 
 static inline bool delay_is_doubtful(const struct gap *gap)
 {
-    return gap->wait.doubts & (gap->is_whole_wait ? UINT8_MAX : DELAY_DOUBTS) || gap->is_rounded;
+    bool counts_all = gap->is_whole_wait || gap->wait.flags & WAIT_IN_CALL;
+    return gap->wait.doubts & (counts_all ? UINT16_MAX : DELAY_DOUBTS) || gap->is_rounded ||
+           gap->wait.waker_kind == WAKER_ONE_OF_SEVERAL;
 }
 
 /* Returns the gap's length, after a ">" if that is only a lower bound. */
@@ -38,3 +40,6 @@ struct holders delay_holders(const struct snapshot *snapshot, const struct wait 
 /* These describe a delay and a whole wait, with the reasons why its length may be wrong. */
 struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap);
 struct str512 whole_wait_text(const struct snapshot *snapshot, const struct gap *gap);
+
+/* Says how to record the waker of a wait with WAIT_LACKS_ARGUMENTS. */
+struct str512 futex_arguments_advice(const struct wait *wait);

@@ -28,7 +28,7 @@ struct gap {
     bool is_between_turns; /* `location` is then the earlier turn's last record */
     bool is_rounded;       /* by a coarse clock */
     bool is_whole_wait;    /* and not only its delay */
-    struct wait wait;      /* only in a capture */
+    struct wait wait;      /* in a capture, or for a system call that may block; else zeroed */
 };
 
 TABLE_OF(gap)
@@ -42,7 +42,9 @@ static inline bool gap_is_delay(const struct gap *gap)
 /* Returns the length in ticks of a delay or a whole wait, and else 0. */
 static inline uint64_t gap_ticks(const struct gap *gap)
 {
-    return gap->is_whole_wait ? wait_ticks(&gap->wait) : wait_runnable_ticks(&gap->wait);
+    if (gap->is_whole_wait)
+        return wait_ticks(&gap->wait);
+    return gap_is_delay(gap) ? wait_runnable_ticks(&gap->wait) : 0;
 }
 
 /* Which gaps to list. The order is that of `--state`'s choices, and of the Gaps pane's key. */

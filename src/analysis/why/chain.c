@@ -29,6 +29,10 @@ static const char *doubt_of_bits(unsigned doubts)
         return "a thread may have run on a cpu that was not recorded";
     if (doubts & DOUBT_WOKEN_TWICE)
         return "a thread was woken twice with no run recorded between";
+    if (doubts & DOUBT_UNTRACED)
+        return "part of the run is not in the trace, so a wake or a return may be missing";
+    if (doubts & DOUBT_LATE_END)
+        return "no timestamp follows a call, so a wait includes the instructions up to the next";
     if (doubts & (DOUBT_MISSING_EVENTS | DOUBT_SLEEP_LOSS))
         return "events are missing meanwhile, so a thread may have run unseen";
     return doubts ? "not every switch was recorded, so a thread may have run unseen" : NULL;
@@ -36,12 +40,12 @@ static const char *doubt_of_bits(unsigned doubts)
 
 static const char *doubt_of(const struct snapshot *snapshot, const struct wait *wait)
 {
+    if (wait->waker_kind == WAKER_ONE_OF_SEVERAL)
+        return "several wakes fit, and this is the likeliest";
     if (wait->doubts)
         return doubt_of_bits(wait->doubts);
     if (snapshot->totals.is_coarse)
         return "the clock is coarse, so lengths and order may be off by a step";
-    if (wait->waker_kind == WAKER_ONE_OF_SEVERAL)
-        return "the wakes of several threads fit, and this is the likeliest";
     if (wait->flags & WAIT_UNKNOWN_CONTEXT && wait_is_woken_by_thread(wait))
         return "the waker may have been an interrupt on that thread's cpu";
     if (wait->flags & WAIT_OPEN_END)

@@ -285,7 +285,7 @@ static void add_exit_wakes(struct builder *builder)
     }
 }
 
-static bool has_coarse_clock(const struct snapshot *snapshot)
+static void measure_clock(struct snapshot *snapshot)
 {
     uint64_t step = UNKNOWN;
     uint64_t ties = 0;
@@ -302,7 +302,8 @@ static bool has_coarse_clock(const struct snapshot *snapshot)
         }
         before = entry;
     }
-    return clock_is_coarse(clock_ns(&snapshot->trace->clock, step), ties, count);
+    snapshot->totals.step_ns = clock_ns(&snapshot->trace->clock, step);
+    snapshot->totals.is_coarse = clock_is_coarse(snapshot->totals.step_ns, ties, count);
 }
 
 /* Returns why a trace has no markers of system calls, or NULL if it has them. */
@@ -349,7 +350,7 @@ void call_waits_add(struct snapshot *snapshot)
     if (table_count(builder.waits) == 0)
         snapshot->without_waits = why_no_calls(snapshot->trace);
     waits_sort_index(builder.wait_index);
-    snapshot->totals.is_coarse = has_coarse_clock(snapshot);
+    measure_clock(snapshot);
     snapshot_add_waits(snapshot, builder.waits, builder.wait_index);
     table_free(builder.events);
     table_free(builder.exits);
