@@ -167,6 +167,12 @@ List the five worst scheduling delays of a perf capture:
 weft gaps samples/plain.perf.data -n 5
 ```
 
+Follow a thread's longest wait back to its cause:
+
+```
+weft why samples/chain/perf.data --name ui
+```
+
 # SEE ALSO
 
 *perf-sched*(1), *perf-stat*(1), *trace-cmd*(1), *pcre2pattern*(3)
