@@ -15,7 +15,7 @@ struct thread_totals thread_totals_whole(const struct snapshot *snapshot, uint64
         thread->done || thread->end > thread->first ? thread->instructions : UNKNOWN;
     figures.start_time = thread->start_time;
     figures.end_time = thread->end_time;
-    return (struct thread_totals){ .figures = figures, .index = index };
+    return (struct thread_totals){ .figures = figures, .index = index, .first_entry = UNKNOWN };
 }
 
 /* Returns a row to count into. What the whole thread lacks is unknown for any part of it too. */
@@ -32,7 +32,6 @@ static struct thread empty_part(const struct thread *whole, bool has_exact_runs)
     if (!has_exact_runs)
         part.run_ns = UNKNOWN;
     part.samples = part.start_time = part.end_time = UNKNOWN;
-    part.s_sleep_ns = part.d_sleep_ns = UNKNOWN;
     part.has_partial_sleep = false;
     return part;
 }
@@ -93,6 +92,7 @@ static bool count_entries(const struct snapshot *snapshot, const struct scope *s
         if (!scope_has_cpu(scope, cpu) || !scope_has_times(scope, entry.time, entry.end_time))
             continue;
         note_seen(&part, scope, entry.time, entry.end_time);
+        totals->first_entry = min_u64(totals->first_entry, row);
         if (cpu != NO_ID)
             map_get_or_add(&cpus, (uint64_t)cpu, NULL);
         if (has_exact_runs)
@@ -248,8 +248,6 @@ static void add_to_process(struct thread_totals *process, const struct thread *t
     bool lacks_runs = add_known(&sum->run_ns, thread->run_ns);
     bool lacks_waits = add_known(&sum->wait_ns, thread->wait_ns);
     bool lacks_sleep = add_known(&sum->sleep_ns, thread->sleep_ns);
-    lacks_sleep |= add_known(&sum->s_sleep_ns, thread->s_sleep_ns);
-    add_known(&sum->d_sleep_ns, thread->d_sleep_ns);
     lacks_sleep |= add_known(&sum->s_sleep_ns, thread->s_sleep_ns);
     add_known(&sum->d_sleep_ns, thread->d_sleep_ns);
     lacks_waits |= (sum->worst_delay_ns == UNKNOWN) != (thread->worst_delay_ns == UNKNOWN);

@@ -250,6 +250,24 @@ static void append_unscanned_thread(struct snapshot *snapshot, uint32_t stream)
     append_thread(snapshot, &ref, (struct moves){ 0 });
 }
 
+/* Gives their pids to the threads that do not start a stream. */
+static void add_pids(struct snapshot *snapshot)
+{
+    for (uint32_t stream = 0; stream < snapshot->trace->streams.count; stream++) {
+        struct scan_rows pids = snapshot_rows(snapshot, stream, SCAN_PIDS);
+        for (uint64_t row = 0; row < pids.count; row++) {
+            struct thread_pid known = thread_pid_at(pids.table, row);
+            const struct thread_ref *ref = snapshot_thread(snapshot, known.tid);
+            struct thread thread = snapshot_thread_row(snapshot, ref);
+            if (!ref || thread.pid != NO_ID)
+                continue;
+            thread.pid = known.pid;
+            table_write(snapshot->threads.rows, (uint64_t)(ref - snapshot->threads.items), 1,
+                        &thread);
+        }
+    }
+}
+
 /* Merges the threads of the entries with those of the streams' headers, both by tid. */
 void snapshot_add_threads(struct snapshot *snapshot)
 {
@@ -269,6 +287,7 @@ void snapshot_add_threads(struct snapshot *snapshot)
     while (head < count)
         append_unscanned_thread(snapshot, heads[head++].stream);
     free(heads);
+    add_pids(snapshot);
 }
 
 /* Indexes a row of the threads table. Its index entries, if it has any, are not before `first`. */

@@ -33,6 +33,9 @@ test_a_scope_has_its_own_totals_and_says_so() {
     expect 0 info samples/pool8 --pid 162 --cpu 6
     has out "Scope: process 162, cpu 6"
     lacks out "data loads"
+    # Most of a replay's threads are not the first of their core's file.
+    expect 0 info samples/pool8/replay --pid 162 --json
+    json '[.instructions, [.processes[] | .pid, .threads]]' '[216801,[162,11]]'
 }
 
 test_a_scope_that_cannot_apply_or_is_empty_is_said() {
@@ -52,7 +55,7 @@ test_check_counts_what_is_outside_the_scope_and_keeps_damage() {
     expect 0 check samples/late-thread --thread 195
     has out "Scope: T195" "0 errors, 0 warnings in the scope; 2 findings outside it"
     copy_sample pool8 pool8
-    truncate -s 3000 pool8/*.164.*.zip
+    truncate -s 3000 pool8/*.00164.*.zip
     expect 1 check pool8 --thread 162 --json
     json 'any(.findings[]; .check == "cut-file")' true
 }

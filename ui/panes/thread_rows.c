@@ -166,10 +166,14 @@ uint64_t thread_rows_cursor_row(const struct pane *pane)
 void thread_rows_select(struct pane *pane, uint64_t index)
 {
     struct thread_totals totals = thread_rows_at(pane, index);
-    const struct interval times = pane->results->scope->times;
-    uint64_t time = pane->cursor->time;
-    cursor_go_to_thread(pane->cursor, &pane->results->snapshot->threads.items[totals.index],
-                        time == UNKNOWN ? time : max_u64(min_u64(time, times.last), times.first));
+    const struct snapshot *snapshot = pane->results->snapshot;
+    struct cursor *cursor = pane->cursor;
+    cursor_go_to_thread(cursor, &snapshot->threads.items[totals.index], cursor->time);
+    if (totals.first_entry != UNKNOWN && cursor->entry != UNKNOWN) {
+        struct index_entry entry = index_entry_at(snapshot->entries, cursor->entry);
+        if (!scope_has_entry(pane->results->scope, snapshot, &entry))
+            cursor_go_to_entry(cursor, totals.first_entry);
+    }
     rows_of(pane)->process_moves = totals.thread_count > 0 ? pane->cursor->moves : UNKNOWN;
 }
 

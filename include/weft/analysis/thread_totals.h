@@ -8,6 +8,7 @@
 struct thread_totals {
     struct thread figures; /* a process has its main thread's name, and no tid */
     uint64_t index;        /* among the snapshot's threads; for a process, of its busiest */
+    uint64_t first_entry;  /* that thread's first index entry within a cpu or times; or UNKNOWN */
     uint64_t thread_count; /* 0 for a thread */
     bool is_partial;       /* a sum lacks some threads, whose figure is unknown */
 };

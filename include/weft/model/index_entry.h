@@ -64,6 +64,13 @@ struct index_entry {
 
 TABLE_OF(index_entry)
 
+/* The process of a thread other than the one that its stream's header names. */
+struct thread_pid {
+    int64_t tid, pid;
+};
+
+TABLE_OF(thread_pid)
+
 /* Orders index entries as a snapshot does. It uses only members that the scan sets, so a stream's
  * entry can be looked up in a snapshot. */
 static inline int index_entry_compare_by_thread(const void *left, const void *right)

@@ -12,6 +12,7 @@ struct thread_state {
     uint32_t closed_flags; /* of its latest index entry */
     uint32_t closed_syscall;
     uint64_t function; /* of its latest FUNC_ID marker */
+    bool has_pid;
 };
 
 void indexer_start(struct indexer *indexer, const struct trace *trace, uint32_t stream,
@@ -25,6 +26,7 @@ void indexer_start(struct indexer *indexer, const struct trace *trace, uint32_t 
         .entry = { .tid = NO_ID, .cpu = NO_ID, .time = UNKNOWN },
         .turn_is_new = true,
         .turn_time = trace->streams.items[stream].time,
+        .named_tid = NO_ID,
         .latest_time = UNKNOWN,
         .threads.value_size = sizeof(struct thread_state),
     };
@@ -188,10 +190,22 @@ static void add_thread(struct indexer *indexer, int64_t tid)
     indexer->in_header = false;
 }
 
+static void add_pid(struct indexer *indexer, int64_t pid)
+{
+    struct thread_pid row = { indexer->named_tid, pid };
+    if (row.tid == NO_ID || row.tid == indexer->shard->tid || state_of(indexer, row.tid)->has_pid)
+        return;
+    state_of(indexer, row.tid)->has_pid = true;
+    table_append(index_table(indexer->index, indexer->stream, SCAN_PIDS), &row);
+}
+
 void indexer_hidden(struct indexer *indexer, struct trace_entry entry)
 {
     if (entry.type == TYPE_THREAD) {
-        add_thread(indexer, id_from_value(entry.value));
+        indexer->named_tid = id_from_value(entry.value);
+        add_thread(indexer, indexer->named_tid);
+    } else if (entry.type == TYPE_PID) {
+        add_pid(indexer, id_from_value(entry.value));
     } else if (entry.type == TYPE_HEADER) {
         indexer_close(indexer);
         indexer->in_header = indexer->turn_is_new = indexer->thread_is_new = true;

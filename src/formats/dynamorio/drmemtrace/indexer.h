@@ -24,6 +24,7 @@ struct indexer {
     bool turn_is_new;
     bool in_header; /* between a HEADER and its THREAD */
     bool thread_is_new;
+    int64_t named_tid; /* by the latest THREAD, which a PID follows */
     uint64_t turn_time;
     uint64_t latest_time;
     struct turn_pcs pcs; /* only for a core */
