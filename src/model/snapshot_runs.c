@@ -93,8 +93,6 @@ void snapshot_add_runs(struct snapshot *snapshot)
         run.order = first.record;
         if (first.flags & INDEX_ENTRY_START_UNKNOWN)
             run.flags |= RUN_START_UNKNOWN;
-        if (trace_has(snapshot->trace, CAP_WAKEUPS) && first.records_since_ready > 0)
-            run.ready_record = first.record - first.records_since_ready;
         end = has_turns ? add_turn(snapshot, &run, &first) : row + 1;
         measure_run(snapshot, &run, &first, end);
         if (has_turns)

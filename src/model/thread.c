@@ -34,3 +34,8 @@ struct str64 thread_sleep_text(const struct thread *thread)
 {
     return duration_text(thread, thread->sleep_ns, thread->has_partial_sleep);
 }
+
+struct str64 thread_part_of_sleep_text(const struct thread *thread, uint64_t ns)
+{
+    return duration_text(thread, ns, thread->has_partial_sleep);
+}

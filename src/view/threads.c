@@ -70,6 +70,10 @@ static void add_shown_figures(struct view_row *row, const struct thread_ref *ref
     COLUMN_SHOWN(row, "wait", wait_ns, thread_wait_text(thread, wait_ns).text);
     COLUMN_SHOWN(row, "worst", worst_ns, thread_wait_text(thread, worst_ns).text);
     COLUMN_SHOWN(row, "sleep", thread->sleep_ns, thread_sleep_text(thread).text);
+    COLUMN_SHOWN(row, "s_sleep", thread->s_sleep_ns,
+                 thread_part_of_sleep_text(thread, thread->s_sleep_ns).text);
+    COLUMN_SHOWN(row, "d_sleep", thread->d_sleep_ns,
+                 thread_part_of_sleep_text(thread, thread->d_sleep_ns).text);
 }
 
 void view_add_thread(struct view_row *row, const struct thread_totals *totals,
@@ -96,6 +100,8 @@ void view_add_thread(struct view_row *row, const struct thread_totals *totals,
     COLUMN_NS(row, "wait_ns", thread->wait_ns);
     COLUMN_NS(row, "open_wait_ns", thread->open_wait_ns);
     COLUMN_NS(row, "sleep_ns", thread->sleep_ns);
+    COLUMN_NS(row, "s_sleep_ns", thread->s_sleep_ns);
+    COLUMN_NS(row, "d_sleep_ns", thread->d_sleep_ns);
     COLUMN_NS(row, "worst_delay_ns", thread->worst_delay_ns);
     COLUMN_COUNT(row, "switch_outs", thread->switch_outs);
     COLUMN_COUNT(row, "unpaired_outs", thread->unpaired_outs);
@@ -132,6 +138,8 @@ struct view view_of_threads(const struct snapshot *snapshot, const struct table 
         { "run", "run", 1, 8 },
         { "wait", "wait", 1, 8 },
         { "sleep", "sleep", 1, 8 },
+        { "s_sleep", "in S", 1, 8 },
+        { "d_sleep", "in D", 1, 8 },
         { "worst", "worst", 1, 8 },
         { "switch_outs", "switches", 1, 9 },
         { "migrations", "moves", 1, 6 },
@@ -158,6 +166,8 @@ static void process_columns(struct view_row *row)
     COLUMN_NS(row, "run_ns", sum->run_ns);
     COLUMN_NS(row, "wait_ns", sum->wait_ns);
     COLUMN_NS(row, "sleep_ns", sum->sleep_ns);
+    COLUMN_NS(row, "s_sleep_ns", sum->s_sleep_ns);
+    COLUMN_NS(row, "d_sleep_ns", sum->d_sleep_ns);
     COLUMN_NS(row, "worst_delay_ns", sum->worst_delay_ns);
     COLUMN_COUNT(row, "switch_outs", sum->switch_outs);
     COLUMN_COUNT(row, "migrations", sum->migrations);

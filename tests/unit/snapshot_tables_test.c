@@ -2,6 +2,7 @@
 #include "support.h"
 #include "weft/analysis/statistics.h"
 #include "weft/base/worker.h"
+#include "weft/model/position.h"
 
 static struct opened *open_with_tables(const char *path)
 {
@@ -30,27 +31,53 @@ TEST(both_counts_of_a_replays_switches_follow_from_one_row)
     close_opened(opened);
 }
 
-TEST(a_captures_run_leads_back_to_what_made_its_thread_ready)
+TEST(a_captures_wait_leads_back_to_what_made_its_thread_ready)
 {
     struct opened *opened = open_with_tables("samples/plain.perf.data");
     const struct snapshot *snapshot = opened->snapshot;
     struct reader *reader = reader_open(opened->trace, 0, MIN_MEMORY_BYTES);
     uint64_t linked = 0;
     assert_int_equal(cpus_switches(&snapshot->cpus), 414);
-    for (uint64_t row = 0; row < table_count(snapshot->runs); row++) {
-        struct run run = run_at(snapshot->runs, row);
+    struct wait wait;
+    for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
         struct record record;
-        if (run.ready_record == UNKNOWN)
+        if (wait.ready_record == 0)
             continue;
-        reader_seek(reader, (struct seek_target){ SEEK_RECORD, run.ready_record }, NO_PROGRESS_CB);
+        reader_seek(reader, (struct seek_target){ SEEK_RECORD, wait.ready_record }, NO_PROGRESS_CB);
         assert_true(reader_next(reader, &record));
         assert_true(record.kind == RECORD_WAKE_UP || record.kind == RECORD_SWITCH);
-        assert_true(record_concerns(&record, run.tid));
-        assert_true(record.timestamp <= run.time);
+        assert_true(record_concerns(&record, wait.tid));
+        assert_true(record.timestamp <= wait.end_time);
         linked++;
     }
     assert_true(linked > 0);
     reader_close(reader);
+    close_opened(opened);
+}
+
+TEST(every_wait_is_found_by_its_position_and_by_its_time)
+{
+    struct opened *opened = open_with_tables("samples/coarse.perf.data");
+    const struct snapshot *snapshot = opened->snapshot;
+    struct wait wait;
+    struct error error;
+    assert_true(snapshot_rows(snapshot, 0, SCAN_WAIT_INDEX).count > 1);
+    for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
+        struct position position;
+        struct location location;
+        /* Parsing is slow, and the last rows are the open ones. */
+        if (link % 50 == 0 || wait.flags & WAIT_OPEN_END) {
+            assert_true(
+                position_parse(wait_position(opened->trace, &wait).text, &position, &error));
+            assert_int_equal(position_resolve(&position, snapshot, &location, &error),
+                             POSITION_FOUND);
+            assert_int_equal(snapshot_wait_at(snapshot, &location), link);
+        }
+        location = wait_start(&wait);
+        location.record = UNKNOWN;
+        if (wait_ticks(&wait) > 0 && !(wait.flags & WAIT_OPEN_START))
+            assert_int_equal(snapshot_wait_at(snapshot, &location), link);
+    }
     close_opened(opened);
 }
 

@@ -38,13 +38,10 @@ struct run {
     uint64_t time, end_time;
     uint64_t order; /* ranks the runs of one cpu; without an `entry`, the record that lists it */
     uint64_t entry; /* its first index entry in the snapshot that it was made from, or UNKNOWN */
-    union {
-        uint64_t ready_record;     /* with CAP_WAKEUPS: its wake-up or preemption, or UNKNOWN */
-        int64_t schedule_file_cpu; /* otherwise: the cpu in a file that omits RUN_RETURN runs */
-    };
-    uint32_t syscall;   /* the call that the run ends in, or NO_SYSCALL */
-    uint16_t flags;     /* enum run_flag */
-    uint8_t end_reason; /* enum end_reason */
+    int64_t schedule_file_cpu; /* the cpu in a file that omits RUN_RETURN runs */
+    uint32_t syscall;          /* the call that the run ends in, or NO_SYSCALL */
+    uint16_t flags;            /* enum run_flag */
+    uint8_t end_reason;        /* enum end_reason */
 };
 
 TABLE_OF(run)
@@ -52,8 +49,8 @@ TABLE_OF(run)
 /* Returns a run of which only the thread and the cpu are known. */
 static inline struct run run_unknown(int64_t tid, int64_t cpu)
 {
-    return (struct run){ tid,     cpu,     UNKNOWN,     UNKNOWN,    UNKNOWN, UNKNOWN,
-                         UNKNOWN, UNKNOWN, { UNKNOWN }, NO_SYSCALL, 0,       END_UNKNOWN };
+    return (struct run){ tid,     cpu,     UNKNOWN, UNKNOWN,    UNKNOWN, UNKNOWN,
+                         UNKNOWN, UNKNOWN, NO_ID,   NO_SYSCALL, 0,       END_UNKNOWN };
 }
 
 /* Returns the ticks from a run's start to its end, or UNKNOWN. */

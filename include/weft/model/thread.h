@@ -111,3 +111,4 @@ static inline uint64_t thread_seen_worst_ns(const struct thread *thread)
 struct str64 thread_run_text(const struct thread *thread);
 struct str64 thread_wait_text(const struct thread *thread, uint64_t ns);
 struct str64 thread_sleep_text(const struct thread *thread);
+struct str64 thread_part_of_sleep_text(const struct thread *thread, uint64_t ns);
