@@ -1,5 +1,8 @@
 #include "jumps.h"
 
+#include "weft/analysis/delays.h"
+#include "weft/analysis/missing_events.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -32,6 +35,7 @@ void jump_by_violation(struct cursor *cursor, int step)
     const struct results *results = cursor->results;
     size_t count = check_count_violations(&results->analysis->results);
     bool is_first = cursor->violation >= count;
+    struct str512 missing = missing_events_text(results->snapshot, NEED_ALL);
     if (count > 0) {
         size_t before_first = step > 0 ? count - 1 : 0;
         size_t from = is_first ? before_first : cursor->violation;
@@ -42,6 +46,9 @@ void jump_by_violation(struct cursor *cursor, int step)
         status_info(cursor->status,
                     "No violation in this window. } and { open the others, and weft check "
                     "of the run judges all.");
+    } else if (*missing.text) {
+        status_info(cursor->status, "No violation in the events that were recorded. %s",
+                    missing.text);
     } else if (results->snapshot->complete) {
         status_show(cursor->status, ROLE_GOOD, "",
                     "No violation: every check that applies has passed.");
@@ -257,6 +264,22 @@ static bool try_position_in_lane(struct timeline *timeline)
            timeline_point_on_cpu(timeline, cursor->pending_position.id, time);
 }
 
+/* Goes to the thread of the capture's wait whose position a record is, if there is one. */
+static void open_wait_at(struct cursor *cursor, const struct location *location)
+{
+    const struct snapshot *snapshot = cursor->results->snapshot;
+    uint64_t link = snapshot_wait_at(snapshot, location);
+    struct wait wait;
+    if (!trace_has(snapshot->trace, CAP_WAKEUPS) || !snapshot_wait(snapshot, link, &wait))
+        return;
+    struct gap gap = whole_wait_gap(snapshot, &wait);
+    if (gap.location.record != location->record)
+        return;
+    cursor_go(cursor, gap.location);
+    cursor->opened_wait = link;
+    status_show(cursor->status, ROLE_TEXT, "", "%s", gap_text(snapshot, &gap).text);
+}
+
 static bool try_position(struct timeline *timeline, bool is_retry, struct error *error)
 {
     struct cursor *cursor = timeline->cursor;
@@ -279,6 +302,8 @@ static bool try_position(struct timeline *timeline, bool is_retry, struct error 
             !cursor_is_at(cursor, &location))
             cursor_go(cursor, location);
         bool is_read = cursor->results->snapshot->streams[location.stream].summary.done;
+        if (is_read && cursor->pending_position.unit == AT_RECORD)
+            open_wait_at(cursor, &location);
         cursor->pending_jump = is_read ? PENDING_NONE : pending_jump;
     } else if (resolution == POSITION_NEEDS_SCAN) {
         status_info(cursor->status, "The cursor will go to the position once the trace is read.");

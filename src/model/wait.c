@@ -191,9 +191,10 @@ void waits_append(struct table *waits, struct table *index, struct thread_waits 
     wait->previous = thread->last;
     table_append(waits, wait);
     thread->last = (uint32_t)table_count(waits);
-    if (!wait_is_open(wait) && (thread->longest == 0 || wait_ticks(wait) > thread->longest_ticks)) {
+    uint64_t ticks = wait->flags & WAIT_NEW_THREAD ? 0 : wait_ticks(wait);
+    if (!wait_is_open(wait) && (thread->longest == 0 || ticks > thread->longest_ticks)) {
         thread->longest = thread->last;
-        thread->longest_ticks = wait_ticks(wait);
+        thread->longest_ticks = ticks;
     }
     if (++thread->count % INDEX_STEP == 0)
         table_append(index, &(struct wait_index_row){ wait_start(wait), thread->last });

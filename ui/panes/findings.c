@@ -3,6 +3,7 @@
 
 #include "../jumps.h"
 #include "site_pane.h"
+#include "weft/analysis/missing_events.h"
 
 static const struct findings *findings_of(const struct pane *pane)
 {
@@ -72,8 +73,24 @@ static void draw_details(const struct pane *pane, const struct canvas *canvas, u
     draw_field(canvas, y, UPSTREAM_CHECKER, entry->upstream);
 }
 
+/* The state is what an empty pane says of a capture that lacks events, or NULL. */
+static void refresh(struct pane *pane)
+{
+    site_pane_refresh(pane);
+    struct str512 missing = missing_events_text(pane->results->snapshot, NEED_ALL);
+    if (!pane->state && *missing.text)
+        pane->state = memory_printf("None in the events that were recorded. %s", missing.text);
+}
+
+static void close_pane(struct pane *pane)
+{
+    free(pane->state);
+}
+
 static const char *when_empty(const struct pane *pane)
 {
+    if (pane->state)
+        return pane->state;
     if (pane->results->trace->texts.how_to_check)
         return "This file is not checked against a trace.";
     return pane->results->snapshot->complete ? "None: every check that applies has passed."
@@ -100,5 +117,6 @@ const struct pane_type findings_pane = {
     .is_narrowed = pane_has_scope,
     .hides = hides,
     .detail = detail,
-    .refresh = site_pane_refresh,
+    .refresh = refresh,
+    .close = close_pane,
 };

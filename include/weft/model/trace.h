@@ -43,6 +43,11 @@ enum capability {
     CAP_FUNCTION_NAMES = 1 << 17, /* it lists its modules, or names functions itself */
 };
 
+/* A command that records switches and wake-ups, and what to append to it for further events. */
+struct recorder {
+    const char *command, *interrupts, *stacks;
+};
+
 /* The words and sentences that differ between formats. An importer replaces the defaults. */
 struct trace_texts {
     const char *schedule_source; /* what the runs are made from: "markers", "switches" */
@@ -51,7 +56,8 @@ struct trace_texts {
     const char *without_gaps;
     const char *without_wakers;
     const char *without_stacks;
-    const char *how_to_check; /* set only if checking needs another trace */
+    const char *how_to_check;        /* set only if checking needs another trace */
+    const struct recorder *recorder; /* set only for a kernel capture */
 };
 
 /* A sequence of records that is read in order, such as one thread's file. */

@@ -1,0 +1,210 @@
+/* Each wait's delay has a least and a greatest length that the events allow. A least length over
+ * the limit breaks it, and a greatest one leaves it unknown. */
+#include "weft/analysis/delay_limit.h"
+
+#include <stdlib.h>
+
+#include "weft/analysis/delays.h"
+#include "weft/analysis/missing_events.h"
+
+enum {
+    MAX_LISTED_THREADS = 10000, /* past that, more threads are only counted */
+    /* perf turns an event off on all cpus well within this time. */
+    LAST_WAKE_UPS_NS = 1000000,
+};
+
+struct limit_check {
+    const struct snapshot *snapshot;
+    const struct scope *scope;
+    uint64_t limit_ns;
+    uint64_t step_ns; /* by which a coarse clock may be off, or 0 */
+    struct findings *findings;
+};
+
+/* Some waits: how many, and a link to the worst. */
+struct tally {
+    uint32_t count, link;
+    uint64_t worst_ns;
+};
+
+static void tally_add(struct tally *tally, uint64_t link, uint64_t ns)
+{
+    tally->count++;
+    if (ns > tally->worst_ns)
+        *tally = (struct tally){ tally->count, (uint32_t)link, ns };
+}
+
+static uint64_t least_delay(const struct limit_check *check, const struct wait *wait)
+{
+    bool is_certain =
+        wait->ready_time != UNKNOWN && !(wait->doubts & DELAY_DOUBTS & ~DOUBT_WOKEN_TWICE);
+    return is_certain ? sat_sub(wait_runnable_ticks(wait), check->step_ns) : 0;
+}
+
+static struct interval possibly_runnable(const struct snapshot *snapshot, const struct wait *wait)
+{
+    uint64_t end = wait->flags & WAIT_OPEN_END ? snapshot->end_time : wait->end_time;
+    if (wait->ready_time != UNKNOWN)
+        return (struct interval){ wait->doubts & DOUBT_WOKEN_TWICE ? wait->start_time
+                                                                   : wait->ready_time,
+                                  end };
+    if (wait->waker_kind == WAKER_NONE)
+        return (struct interval){ end, end };
+    /* perf turns its events off one by one, so the very last wake-ups are missing. */
+    uint64_t edge = sat_sub(snapshot->totals.last_wake_up_time, LAST_WAKE_UPS_NS);
+    bool is_at_edge = snapshot->totals.is_system_wide && snapshot->totals.has_wake_ups &&
+                      !(wait->flags & WAIT_OPEN_END) && end > edge;
+    return (struct interval){ is_at_edge ? max_u64(wait->start_time, edge) : wait->start_time,
+                              end };
+}
+
+static bool is_in_scope(const struct limit_check *check, const struct wait *wait,
+                        struct interval runnable)
+{
+    const struct scope *scope = check->scope;
+    return scope_has_thread(scope, wait->tid, wait->end_time) &&
+           scope_has_times(scope, runnable.first, runnable.last) &&
+           (scope_has_cpu(scope, wait->cpu) || wait->queue.cpu == NO_ID ||
+            scope->cpu == delay_queued_cpu(check->snapshot, wait));
+}
+
+static void report_thread(const struct limit_check *check, struct tally tally, size_t first)
+{
+    struct wait wait;
+    if (!snapshot_wait(check->snapshot, tally.link, &wait))
+        return;
+    struct gap gap = delay_gap(check->snapshot, &wait);
+    struct finding finding = finding_at(CHECK_DELAY_LIMIT, gap.location);
+    struct str64 others = { "" };
+    if (tally.count > 1)
+        others = str64_printf(", the longest of %s", text_count(tally.count).text);
+    findings_fold(check->findings, min_u64(check->findings->count, first + MAX_LISTED_THREADS - 1),
+                  finding, "a delay of more than %s%s: %s", text_duration(check->limit_ns).text,
+                  others.text, delay_text(check->snapshot, &gap).text);
+}
+
+static void report_unknown(const struct limit_check *check, struct location location,
+                           const char *reason)
+{
+    findings_add(check->findings, finding_at(CHECK_DELAY_UNKNOWN, location),
+                 "the trace cannot rule out a delay of more than %s: %s",
+                 text_duration(check->limit_ns).text, reason);
+}
+
+static void report_unknown_wait(const struct limit_check *check, struct tally tally)
+{
+    const struct snapshot *snapshot = check->snapshot;
+    struct wait wait;
+    if (!snapshot_wait(snapshot, tally.link, &wait))
+        return;
+    const char *reason = wait.ready_time == UNKNOWN   ? "its wake-up was not recorded"
+                         : wait.flags & WAIT_OPEN_END ? "its switch-in was not recorded"
+                         : wait.doubts                ? "events are missing"
+                                                      : "the clock is too coarse";
+    struct str512 text = str512_printf("%s may have waited %s for a cpu, since %s",
+                                       snapshot_thread_name(snapshot, wait.tid, wait.end_time).text,
+                                       text_duration(tally.worst_ns).text, reason);
+    if (tally.count > 1)
+        str512_append(&text, "; it is the longest of %s such waits", text_count(tally.count).text);
+    str512_append(&text, ". %s", missing_events_text(snapshot, NEED_WAKE_UPS).text);
+    report_unknown(check, wait_location(&wait), text.text);
+}
+
+/* Reports the threads over the limit, and returns the waits that may be. */
+static struct tally check_waits(const struct limit_check *check)
+{
+    const struct snapshot *snapshot = check->snapshot;
+    struct tally *threads = memory_zeroed(snapshot->threads.count, sizeof *threads);
+    struct tally unknown = { 0 };
+    struct wait wait;
+    for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
+        struct interval runnable = possibly_runnable(snapshot, &wait);
+        uint64_t most = wait.ready_time == UNKNOWN && wait.waker_kind == WAKER_NONE
+                            ? 0
+                            : sat_add(sat_sub(runnable.last, runnable.first), check->step_ns);
+        if (most <= check->limit_ns || !is_in_scope(check, &wait, runnable))
+            continue;
+        const struct thread_ref *thread = snapshot_thread_at(snapshot, wait.tid, wait.end_time);
+        if (thread && least_delay(check, &wait) > check->limit_ns)
+            tally_add(&threads[thread - snapshot->threads.items], link, wait_runnable_ticks(&wait));
+        else
+            tally_add(&unknown, link, most);
+    }
+    for (size_t i = 0, first = check->findings->count; i < snapshot->threads.count; i++)
+        report_thread(check, threads[i], first);
+    free(threads);
+    return unknown;
+}
+
+/* Returns the first finding that shows events to be missing or wrong, or NULL. */
+static const struct finding *find_loss(const struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->findings.count; i++) {
+        const struct finding *finding = &snapshot->findings.items[i];
+        enum check check = finding->check;
+        if (finding->severity != SEVERITY_NOTE &&
+            (finding->severity == SEVERITY_ERROR || check_is_damage(check) ||
+             check == CHECK_LOST_EVENTS || check == CHECK_SWITCH_CHAIN || check == CHECK_TWO_CPUS ||
+             check == CHECK_UNRECORDED_CPUS || check == CHECK_THINNED_EVENTS ||
+             check == CHECK_SHIFTED_STATES || check == CHECK_UNKNOWN_CLOCK ||
+             check == CHECK_UNKNOWN_RECORD))
+            return finding;
+    }
+    return NULL;
+}
+
+/* Returns why the whole capture may hide a delay, or nothing. */
+static struct str512 why_incomplete(const struct snapshot *snapshot)
+{
+    const struct finding *loss = find_loss(snapshot);
+    struct str512 missing = missing_events_text(snapshot, NEED_SWITCHES | NEED_WAKE_UPS);
+    if (snapshot->totals.switches == UNKNOWN || !snapshot->totals.has_wake_ups)
+        return str512_printf("it lacks the events for that. %s", missing.text);
+    if (loss)
+        return str512_printf("its events are incomplete or unreliable, as `%s` says. %s",
+                             check_entry(loss->check)->id, missing.text);
+    return (struct str512){ "" };
+}
+
+/* Returns why the threads in scope may have delays that no wait shows, or nothing. */
+static struct str512 why_threads_are_unseen(const struct limit_check *check)
+{
+    const struct snapshot *snapshot = check->snapshot;
+    bool has_thread = false;
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        struct thread thread = thread_at(snapshot->threads.rows, i);
+        if (!scope_has_thread(check->scope, thread.tid, thread.start_time))
+            continue;
+        has_thread = true;
+        if (!snapshot->totals.is_system_wide && thread.waits.count == 0 && thread.run_ns == UNKNOWN)
+            return str512_printf("the switches of %s were not recorded. %s",
+                                 snapshot_thread_name(snapshot, thread.tid, thread.start_time).text,
+                                 missing_events_text(snapshot, NEED_WAKE_UPS).text);
+    }
+    return str512_printf("%s", has_thread ? "" : "no thread is in scope");
+}
+
+void delay_limit_check(const struct snapshot *snapshot, const struct scope *scope,
+                       uint64_t limit_ns, struct findings *findings)
+{
+    const struct trace_totals *totals = &snapshot->totals;
+    struct limit_check check = { snapshot, scope, limit_ns, totals->is_coarse ? totals->step_ns : 0,
+                                 findings };
+    if (!trace_has(snapshot->trace, CAP_WAKEUPS)) {
+        report_unknown(&check, location_nowhere(),
+                       "only a kernel capture shows when a thread was ready to run");
+        return;
+    }
+    if (clock_is_counter(&snapshot->trace->clock)) {
+        report_unknown(&check, location_nowhere(), "its clock is a counter of unknown rate");
+        return;
+    }
+    struct tally unknown = check_waits(&check);
+    struct str512 reason = why_incomplete(snapshot);
+    if (!*reason.text)
+        reason = why_threads_are_unseen(&check);
+    if (*reason.text)
+        report_unknown(&check, location_nowhere(), reason.text);
+    else
+        report_unknown_wait(&check, unknown);
+}
