@@ -125,6 +125,11 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
         return scope_set_name(&invocation->filter.scope, text, error);
     case OPTION_CPU:
         return text_parse_id(text, "cpu", &invocation->filter.scope.cpu);
+    case OPTION_STATE:
+        invocation->state = choice;
+        return true;
+    case OPTION_MAX_DELAY:
+        return text_parse_duration(text, &invocation->max_delay_ns);
     case OPTION_MIN:
         return text_parse_duration(text, &invocation->min_ns);
     case OPTION_MEMORY:

@@ -90,7 +90,8 @@ struct invocation {
     enum record_order order;
     enum export_format export_format;
     const char *output_path;
-    uint64_t min_ns;
+    uint64_t min_ns, max_delay_ns;
+    unsigned state; /* among the choices of --state */
     enum severity fail_on;
     const char *skipped_checks[CHECK_COUNT]; /* as in a trace */
     const char *trace_path;
