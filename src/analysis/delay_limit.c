@@ -86,9 +86,10 @@ static void report_thread(const struct limit_check *check, struct tally tally, s
 static void report_unknown(const struct limit_check *check, struct location location,
                            const char *reason)
 {
-    findings_add(check->findings, finding_at(CHECK_DELAY_UNKNOWN, location),
-                 "the trace cannot rule out a delay of more than %s: %s",
-                 text_duration(check->limit_ns).text, reason);
+    if (!check->snapshot->trace->skipped_checks[CHECK_DELAY_UNKNOWN])
+        findings_add(check->findings, finding_at(CHECK_DELAY_UNKNOWN, location),
+                     "the trace cannot rule out a delay of more than %s: %s",
+                     text_duration(check->limit_ns).text, reason);
 }
 
 static void report_unknown_wait(const struct limit_check *check, struct tally tally)
@@ -106,7 +107,6 @@ static void report_unknown_wait(const struct limit_check *check, struct tally ta
                                        text_duration(tally.worst_ns).text, reason);
     if (tally.count > 1)
         str512_append(&text, "; it is the longest of %s such waits", text_count(tally.count).text);
-    str512_append(&text, ". %s", missing_events_text(snapshot, NEED_WAKE_UPS).text);
     report_unknown(check, wait_location(&wait), text.text);
 }
 
@@ -157,12 +157,12 @@ static const struct finding *find_loss(const struct snapshot *snapshot)
 static struct str512 why_incomplete(const struct snapshot *snapshot)
 {
     const struct finding *loss = find_loss(snapshot);
-    struct str512 missing = missing_events_text(snapshot, NEED_SWITCHES | NEED_WAKE_UPS);
     if (snapshot->totals.switches == UNKNOWN || !snapshot->totals.has_wake_ups)
-        return str512_printf("it lacks the events for that. %s", missing.text);
+        return str512_printf("it lacks the events for that. %s",
+                             missing_events_text(snapshot, NEED_SWITCHES | NEED_WAKE_UPS).text);
     if (loss)
-        return str512_printf("its events are incomplete or unreliable, as `%s` says. %s",
-                             check_entry(loss->check)->id, missing.text);
+        return str512_printf("its events are incomplete or unreliable, as `%s` says",
+                             check_entry(loss->check)->id);
     return (struct str512){ "" };
 }
 
@@ -190,6 +190,8 @@ void delay_limit_check(const struct snapshot *snapshot, const struct scope *scop
     const struct trace_totals *totals = &snapshot->totals;
     struct limit_check check = { snapshot, scope, limit_ns, totals->is_coarse ? totals->step_ns : 0,
                                  findings };
+    if (snapshot->trace->skipped_checks[CHECK_DELAY_LIMIT])
+        return;
     if (!trace_has(snapshot->trace, CAP_WAKEUPS)) {
         report_unknown(&check, location_nowhere(),
                        "only a kernel capture shows when a thread was ready to run");

@@ -3,6 +3,8 @@
 
 #include "output.h"
 #include "sites.h"
+#include "weft/analysis/delay_limit.h"
+#include "weft/analysis/missing_events.h"
 #include "weft/base/path.h"
 #include "weft/formats/tracing_windows.h"
 #include "weft/replay/checks.h"
@@ -13,6 +15,7 @@ struct checked_trace {
     struct trace *trace; /* the one that is checked: `named`, or the recording behind it */
     struct loaded_trace loaded;
     struct check_results results;
+    struct str512 missing; /* the events that a capture lacks */
     struct scope scope;
     bool has_scope;           /* the trace has the scope's threads, cpu and times */
     struct error scope_error; /* else why not */
@@ -78,6 +81,12 @@ static bool check_path(struct checked_trace *checked, struct invocation *invocat
                                           &checked->scope_error);
     check_snapshot(checked->loaded.snapshot, &checked->results);
     drop_findings_outside_scope(checked);
+    if (given(invocation, OPTION_MAX_DELAY) && checked->has_scope) {
+        delay_limit_check(checked->loaded.snapshot, &checked->scope, invocation->max_delay_ns,
+                          &checked->results.findings);
+        findings_sort(&checked->results.findings);
+    }
+    checked->missing = missing_events_text(checked->loaded.snapshot, NEED_ALL);
     checked->records = checked->loaded.snapshot->records;
     if (trace_has_sites(trace))
         checked->sites = sites_new(checked->loaded.snapshot);
@@ -348,6 +357,8 @@ static void write_json(const struct checked *checked, size_t shown)
     for (size_t i = 0; i < checked->traces.count; i++)
         write_json_skipped(&json, checked, &checked->traces.items[i]);
     json_end_array(&json);
+    const char *missing = checked->traces.items[0].missing.text;
+    json_string(&json, "missing_events", *missing ? missing : NULL);
     json_begin_array(&json, "windows");
     for (size_t i = 0; checked->has_windows && i < checked->traces.count; i++)
         write_json_window(&json, &checked->traces.items[i]);
@@ -436,6 +447,8 @@ static void write_text(const struct invocation *invocation, const struct checked
     write_skipped(checked, NULL);
     for (size_t i = 0; checked->has_windows && i < checked->traces.count; i++)
         write_skipped(checked, &checked->traces.items[i]);
+    if (*checked->traces.items[0].missing.text)
+        output_line("%s", checked->traces.items[0].missing.text);
     struct str512 extent = str512_printf("%s", text_counted(checked->records, "record").text);
     if (checked->has_windows)
         str512_append(&extent, " of %s", text_counted(checked->traces.count, "window").text);
@@ -485,8 +498,8 @@ const struct command command_check = {
     .operands = "PATH",
     .summary = "every finding, the first violation first",
     .example = "weft check samples/late-thread",
-    .options = OPTION_BIT(OPTION_FAIL_ON) | OPTION_BIT(OPTION_SKIP) | OPTION_BIT(OPTION_LIST) |
-               OPTION_BIT(OPTION_COUNT) | SCOPE_OPTIONS,
+    .options = OPTION_BIT(OPTION_FAIL_ON) | OPTION_BIT(OPTION_MAX_DELAY) | OPTION_BIT(OPTION_SKIP) |
+               OPTION_BIT(OPTION_LIST) | OPTION_BIT(OPTION_COUNT) | SCOPE_OPTIONS,
     .max_paths = 1,
     .run = run,
 };

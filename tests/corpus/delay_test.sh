@@ -55,3 +55,27 @@ test_clean_captures_have_no_other_doubtful_delay() {
         json "[\"$file\", (.gaps | length > 20), [.gaps[] | select(.doubtful) | .name]]" "[\"$file\",true,$(unseen_in "$file")]"
     done
 }
+
+test_each_threads_waits_by_state_are_those_of_the_facts() {
+    for facts in "$planted"/*/facts.json; do
+        expect 0 gaps "${facts%/*}"/*.dat* --state any --min 1ns --json
+        jq -c --slurpfile listed out '
+            def sums: group_by(.[0]) | map([.[0][0], (map(.[1]) | add), (map(.[2]) | add)]);
+            [.threads | to_entries[] | (.key | tonumber) as $tid | {
+                $tid, facts: [.value.waits | to_entries[] | [.key[:1], .value[]]] | sums,
+                listed: [$listed[0].gaps[] | select(.tid == $tid and (.open_start or .open_end | not))
+                    | [.state, 1, .duration_ns]] | sums
+            }] | [length > 0, map(select(.facts != .listed))]' "$facts" >compared
+        same "$facts $(cat compared)" "$facts [true,[]]"
+    done
+}
+
+test_a_wait_under_io_schedule_is_for_io() {
+    expect 0 gaps "$planted/disk-dat/trace.dat" --state D --name '^writer$' -n 1
+    has out "in state D" "an interrupt (BLOCK) wakes it" "to wait for I/O (io_schedule)"
+}
+
+test_a_phones_blocked_reasons_name_the_caller() {
+    expect 0 gaps "$CORPUS/../perf/public/android-systrace/trace.txt" --state D --min 1ns --json
+    json 'any(.gaps[]; .blocked_in == "msleep" and .iowait == false)' true
+}

@@ -91,6 +91,7 @@ enum track_event {
     TRACK_ASYNC_END,   /* pairing */
     TRACK_NEW_TASK,    /* child_tid, clone_flags */
     TRACK_EXEC,
+    TRACK_BLOCKED_REASON, /* blocked_tid, iowait, and the caller as `comm` */
 };
 
 /* Names are ids in the capture's string pool, where 0 is none. Unknown tids and cpus are NO_ID.
@@ -106,7 +107,7 @@ struct kernel_event {
         uint64_t value;
         uint64_t prev_state; /* a name, such as "R+" */
         uint64_t stages;     /* enum wake_stage */
-        uint64_t orig_cpu, runtime_ns, ip, power_state, clone_flags;
+        uint64_t orig_cpu, runtime_ns, ip, power_state, clone_flags, iowait;
         uint64_t pairing; /* a hash that the two ends of an async span share */
         double counter;
         uint64_t mapping;   /* from mappings_add */
@@ -122,7 +123,7 @@ struct kernel_event {
     };
     union {
         int32_t operand;
-        int32_t next_tid, target_cpu, parent_tid, child_tid, marker_pid;
+        int32_t next_tid, target_cpu, parent_tid, child_tid, blocked_tid, marker_pid;
         int32_t period_ns; /* 0 if it is unknown; NO_ID if the counter does not follow time */
     };
     uint32_t comm; /* the name of `task_tid` */

@@ -152,6 +152,8 @@ static void take_record(struct tracker *tracker, const struct kernel_event *even
         take_sample(tracker, event);
     } else if (event->kind == EVENT_MIGRATE) {
         waits_take_migration(tracker, event);
+    } else if (event->kind == EVENT_OTHER && event->track_event == TRACK_BLOCKED_REASON) {
+        waits_take_blocked_reason(tracker, event);
     } else if (event->kind == EVENT_RUNTIME) {
         thread_for_event(tracker, event, event->task_tid, event->comm);
     }

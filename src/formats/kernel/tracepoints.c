@@ -106,6 +106,11 @@ struct tracepoint tracepoint_of(struct tep_event *format, struct strings *string
         const struct track_fields *names = track_event_fields(tracepoint.track_event);
         tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, names->value));
         tracepoint.fields[FIELD_OPERAND] = field_of(tep_find_field(format, names->operand));
+        if (tracepoint.track_event == TRACK_BLOCKED_REASON) {
+            /* It is printed as iowait. */
+            tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, "io_wait"));
+            tracepoint.fields[FIELD_COMM] = field_of(tep_find_field(format, "caller"));
+        }
     } else if (strcmp(format->name, "print") == 0) {
         tracepoint.message = field_of(tep_find_field(format, "buf"));
     }
@@ -298,15 +303,21 @@ static void decode_prev_state(struct tracepoint *tracepoint, uint64_t state,
 }
 
 static void decode_track_event(const struct tracepoint *tracepoint, struct payload payload,
-                               struct markers *markers, struct kernel_event *event)
+                               struct event_sink *sink, struct kernel_event *event)
 {
     unsigned offset = tracepoint->message.offset;
     if (tracepoint->track_event != TRACK_NONE) {
         event->value = number_in(payload, tracepoint->fields[FIELD_VALUE]);
         event->operand = (int32_t)number_in(payload, tracepoint->fields[FIELD_OPERAND]);
         event->track_event = event->value != UNKNOWN ? (uint8_t)tracepoint->track_event : 0;
+        if (event->track_event == TRACK_BLOCKED_REASON && tracepoint->fields[FIELD_COMM].size > 0)
+            event->comm = strings_add(
+                sink->strings,
+                str64_printf("0x%" PRIx64, number_in(payload, tracepoint->fields[FIELD_COMM]))
+                    .text);
     } else if (offset > 0 && offset < payload.size) {
-        markers_read(markers, (const char *)payload.bytes + offset, payload.size - offset, event);
+        markers_read(sink->markers, (const char *)payload.bytes + offset, payload.size - offset,
+                     event);
     }
 }
 
@@ -328,7 +339,7 @@ int32_t tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *by
         event->operand = (int32_t)number_in(payload, fields[FIELD_OPERAND]);
         event->value = number_in(payload, fields[FIELD_VALUE]);
     } else if (sink->markers) {
-        decode_track_event(tracepoint, payload, sink->markers, event);
+        decode_track_event(tracepoint, payload, sink, event);
     } else if (!tracepoint->has_own_text) {
         event->text_id = event_sink_add_text(sink, all_fields(tracepoint->format, payload).text);
     }

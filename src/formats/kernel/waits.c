@@ -196,6 +196,19 @@ void waits_take_migration(struct tracker *tracker, const struct kernel_event *ev
     set_target_cpu(tracker, thread, event->target_cpu, event->time);
 }
 
+/* Android's kernels write this when they wake a thread from state D. The newest write it just
+ * before the switch-out instead, in the thread itself. */
+void waits_take_blocked_reason(struct tracker *tracker, const struct kernel_event *event)
+{
+    struct thread_state *thread = thread_find(tracker, event->blocked_tid);
+    if (!thread || (thread->state == STATE_RUNNING && event->tid != thread->tid))
+        return;
+    thread->out.blocked_in = event->comm;
+    thread->out.flags |= event->iowait ? WAIT_IOWAIT : WAIT_NOT_IOWAIT;
+    if (thread->out.state == WAIT_STATE_UNKNOWN && thread->out.record == 0)
+        thread->out.state = WAIT_STATE_UNINTERRUPTIBLE;
+}
+
 void waits_begin(struct tracker *tracker, struct thread_state *thread,
                  const struct kernel_event *event, bool is_dead)
 {
@@ -208,7 +221,12 @@ void waits_begin(struct tracker *tracker, struct thread_state *thread,
         event->time <= sat_add(ready->queued_since, is_finished ? CHOICE_NS : EARLIEST_WAKE_UP_NS);
     wait_rows_add_unended(tracker, thread);
     thread->since = event->time;
-    thread->out = wait_start_at(tracker, event);
+    struct wait_start out = wait_start_at(tracker, event);
+    if (thread->state == STATE_RUNNING && out.state == WAIT_STATE_UNINTERRUPTIBLE) {
+        out.blocked_in = thread->out.blocked_in;
+        out.flags |= thread->out.flags;
+    }
+    thread->out = out;
     thread->state = STATE_READY;
     if (event->flags & EVENT_RUNNABLE) {
         *ready = (struct readiness){ .record = tracker->records,

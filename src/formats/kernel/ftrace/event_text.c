@@ -164,6 +164,14 @@ static const struct pattern *parse_by_forms(struct event_text *parser, enum body
     return NULL;
 }
 
+/* Returns the function in "caller=msleep+0x18/0x24". */
+static uint32_t read_caller(struct strings *strings, const char *fields)
+{
+    const char *caller = strstr(fields, "caller=");
+    caller = caller ? caller + strlen("caller=") : "";
+    return strings_intern(strings, caller, strcspn(caller, "+ "));
+}
+
 bool event_text_read_tracepoint(struct event_text *parser, const char *name, const char *body,
                                 struct kernel_event *event)
 {
@@ -179,6 +187,8 @@ bool event_text_read_tracepoint(struct event_text *parser, const char *name, con
         interrupt_read_text(name, body, parser->strings, event);
         if (parser->markers && event->handler == HANDLER_NONE)
             markers_read_text(parser->markers, name, body, event);
+        if (event->track_event == TRACK_BLOCKED_REASON)
+            event->comm = read_caller(parser->strings, body);
         return true;
     }
     const struct pattern *pattern = parse_by_forms(parser, FROM_TRACEPOINT, body, event);
