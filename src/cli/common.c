@@ -83,9 +83,8 @@ enum exit_status run_on_snapshot(struct invocation *invocation, struct error *er
     if (!trace)
         return STATUS_TROUBLE;
     /* A scope's positions and its cpu are looked up among the runs. */
-    unsigned tables = invocation->command->tables |
-                      (invocation->given & SCOPE_OPTIONS ? SNAPSHOT_RUNS : 0U) |
-                      (given(invocation, OPTION_STATE) ? SNAPSHOT_WAITS : 0U);
+    unsigned tables =
+        invocation->command->tables | (invocation->given & SCOPE_OPTIONS ? SNAPSHOT_RUNS : 0U);
     struct loaded_trace loaded = scan_trace(invocation, trace, tables);
     struct findings damage = { 0 };
     check_missing_shards(loaded.snapshot, &damage);

@@ -1,7 +1,8 @@
-/* `weft gaps`: the longest gaps between timestamps, or scheduling delays. */
+/* `weft gaps`: the longest gaps between timestamps, scheduling delays, or whole waits. */
 #include "output.h"
 #include "sites.h"
 #include "weft/analysis/delays.h"
+#include "weft/analysis/missing_events.h"
 
 enum {
     DEFAULT_COUNT = 20
@@ -12,18 +13,30 @@ static void write_delays(const struct invocation *invocation, const struct snaps
 {
     for (uint64_t i = 0; i < table_count(gaps) && !ferror(stdout); i++) {
         struct gap gap = gap_at(gaps, i);
-        output_heading(
-            invocation, "%s%s  until %s, %s",
-            clock_duration_text(&snapshot->trace->clock, wait_runnable_ticks(&gap.wait)).text,
-            delay_is_doubtful(&gap) ? " (?)" : "",
-            position_text(snapshot->trace, &gap.location).text,
-            snapshot_time_text(snapshot, gap.location.time).text);
+        const char *state = gap.is_whole_wait ? wait_state_letter(gap.wait.state) : NULL;
+        output_heading(invocation, "%s%s%s%s  %s %s, %s", wait_length_text(snapshot, &gap).text,
+                       delay_is_doubtful(&gap) ? " (?)" : "", state ? "  " : "", state ? state : "",
+                       gap.wait.flags & (WAIT_OPEN_END | WAIT_IN_CALL) ? "at" : "until",
+                       wait_position(snapshot->trace, &gap.wait).text,
+                       snapshot_time_text(snapshot, gap.location.time).text);
         output_line("    %s", gap_text(snapshot, &gap).text);
         struct site site = sites_get(sites, site_key_of_gap(&gap));
         struct str512 sentence = site_sentence(&site, &gap);
         if (*sentence.text)
             output_line("    %s", sentence.text);
     }
+}
+
+static struct str512 without_rows(const struct snapshot *snapshot, struct gap_query query)
+{
+    const char *noun = gap_listing_noun(snapshot->trace, query.listing);
+    if (query.min_ns > 0)
+        return str512_printf("None%s is that long.",
+                             scope_is_whole(query.scope) ? "" : " in scope");
+    if (!scope_is_whole(query.scope))
+        return str512_printf("No %s are in scope.", noun);
+    return query.listing == LIST_GAPS ? str512_printf("%s", snapshot->trace->texts.without_gaps)
+                                      : str512_printf("The trace shows no %s.", noun);
 }
 
 static enum exit_status print(const struct invocation *invocation, const struct snapshot *snapshot,
@@ -40,21 +53,36 @@ static enum exit_status print(const struct invocation *invocation, const struct 
         return TROUBLE(
             error, "%s: its clock is a counter of unknown rate, so --min cannot be applied; try -n",
             snapshot->trace->path);
+    if (given(invocation, OPTION_STATE) && snapshot->without_waits)
+        return TROUBLE(error, "%s: %s", snapshot->trace->path, snapshot->without_waits);
+    struct scope scope;
+    if (!scope_of_options(invocation, snapshot, &scope, error))
+        return STATUS_TROUBLE;
     bool limited = given(invocation, OPTION_COUNT) || given(invocation, OPTION_MIN);
-    struct table *gaps =
-        gaps_longest(snapshot, invocation->min_ns, limited ? invocation->count : DEFAULT_COUNT);
+    bool lists_waits = given(invocation, OPTION_STATE);
+    struct gap_query query = { lists_waits ? LIST_STATE_R + invocation->state : LIST_GAPS,
+                               invocation->min_ns, limited ? invocation->count : DEFAULT_COUNT,
+                               &scope };
+    struct table *gaps = gaps_list(snapshot, query);
     struct view view = with_sites(invocation, view_of_gaps(snapshot, gaps));
+    struct str512 missing = missing_events_text(snapshot, NEED_SWITCHES | NEED_WAKE_UPS |
+                                                              (lists_waits ? NEED_STACKS : 0));
     if (given(invocation, OPTION_JSON)) {
         struct json json = output_json();
+        scope_write_json(&scope, snapshot, &json);
         render_json(view, &json);
+        json_string(&json, "missing_events", *missing.text ? missing.text : NULL);
         json_end_object(&json);
-    } else if (view.count == 0 && invocation->count > 0) {
-        output_line("%s", invocation->min_ns > 0 ? "None is that long."
-                                                 : snapshot->trace->texts.without_gaps);
-    } else if (trace_has(snapshot->trace, CAP_WAKEUPS)) {
-        write_delays(invocation, snapshot, gaps, view.sites);
     } else {
-        output_table(invocation, view);
+        output_scope(invocation, snapshot, &scope);
+        if (view.count == 0 && invocation->count > 0)
+            output_line("%s", without_rows(snapshot, query).text);
+        else if (lists_waits || trace_has(snapshot->trace, CAP_WAKEUPS))
+            write_delays(invocation, snapshot, gaps, view.sites);
+        else
+            output_table(invocation, view);
+        if (*missing.text)
+            output_line("%s", missing.text);
     }
     sites_free(view.sites);
     table_free(gaps);
@@ -64,9 +92,10 @@ static enum exit_status print(const struct invocation *invocation, const struct 
 const struct command command_gaps = {
     .name = "gaps",
     .operands = "PATH",
-    .summary = "the longest gaps between timestamps, or scheduling delays",
+    .summary = "the longest gaps between timestamps, scheduling delays, or waits",
     .example = "weft gaps samples/pool8 --min 500ms",
-    .options = OPTION_BIT(OPTION_MIN) | OPTION_BIT(OPTION_COUNT),
+    .options = OPTION_BIT(OPTION_MIN) | OPTION_BIT(OPTION_STATE) | SCOPE_OPTIONS |
+               OPTION_BIT(OPTION_COUNT),
     .max_paths = 1,
     .run = run_on_snapshot,
     .tables = SNAPSHOT_WAITS,
