@@ -41,12 +41,18 @@ static struct table *finish_samples(struct pass *pass, int (*compare)(const void
     return distributions;
 }
 
+static uint64_t longest_seen(const struct distribution *distribution)
+{
+    return max_u64(distribution->longest == UNKNOWN ? 0 : distribution->longest,
+                   distribution->longest_left_out);
+}
+
 static int compare_longest(const void *left, const void *right)
 {
     const struct distribution *a = left;
     const struct distribution *b = right;
-    ORDER_BY(b->count > 0 ? b->longest : 0, a->count > 0 ? a->longest : 0);
-    ORDER_BY(b->left_out, a->left_out);
+    ORDER_BY(a->count == UNKNOWN, b->count == UNKNOWN);
+    ORDER_BY(longest_seen(b), longest_seen(a));
     ORDER_BY(a->group, b->group);
     return 0;
 }
@@ -58,6 +64,26 @@ static int compare_totals(const void *left, const void *right)
     ORDER_BY(b->total, a->total);
     ORDER_BY(a->source, b->source);
     return 0;
+}
+
+/* Drops the figures that a thread's events cannot support. A delay that the capture ends in is left
+ * out too, but ranks its thread. */
+static void qualify_delays(const struct pass *pass, struct distribution *delays)
+{
+    const struct trace *trace = pass->snapshot->trace;
+    uint64_t index = delays->group;
+    struct thread thread = thread_at(pass->snapshot->threads.rows, index);
+    bool lacks_wake_ups = thread.wait_ns == UNKNOWN && thread.sleep_ns == UNKNOWN;
+    if (!trace_has(trace, CAP_EXACT_RUNS) ||
+        (clock_is_counter(&trace->clock) ? !pass->snapshot->totals.has_wake_ups : lacks_wake_ups)) {
+        *delays = EMPTY_DISTRIBUTION;
+        delays->group = index;
+        delays->count = delays->left_out = delays->total = UNKNOWN;
+    }
+    if (delays->longest_left_out > delays->longest)
+        delays->longest = UNKNOWN;
+    if (thread.open_wait_ns != UNKNOWN && !scope_splits_threads(pass->scope))
+        delays->longest_left_out = max_u64(delays->longest_left_out, thread.open_wait_ns);
 }
 
 /* A thread without a delay has a row too, unless the scope has only a part of each thread. */
@@ -89,6 +115,11 @@ static struct table *group_delays(struct pass *pass)
         if (!has_row[i] &&
             scope_has_thread(scope, threads->items[i].tid, threads->items[i].start_time))
             table_append(delays, &none);
+    }
+    for (uint64_t row = 0; row < table_count(delays); row++) {
+        struct distribution qualified = distribution_at(delays, row);
+        qualify_delays(pass, &qualified);
+        table_write(delays, row, 1, &qualified);
     }
     table_sort(delays, compare_longest);
     free(has_row);
@@ -126,7 +157,7 @@ static struct table *group_spans(struct pass *pass, enum span_category first,
         if (!span_is_in_scope(&span, scope))
             continue;
         struct duration_sample sample = { grouping(pass->snapshot, &span),
-                                          sat_sub(span.end, span.start),
+                                          span.end == UNKNOWN ? 0 : sat_sub(span.end, span.start),
                                           scope_overlap(scope, span.start, span.end), row,
                                           span.end == UNKNOWN || span.is_doubtful };
         table_append(pass->samples, &sample);

@@ -180,6 +180,8 @@ static void sum_cpus(struct counter *counter)
     if (statistics->cpus.count == 0 && total->runs > 0 && !counter->has_exact_runs)
         total->switches = total->switch_outs = total->voluntary_switches = total->arrivals =
             UNKNOWN;
+    if (counter->has_exact_runs && counter->snapshot->totals.switches == UNKNOWN)
+        *total = cpu_unknown(0);
 }
 
 static void count_delays(struct counter *counter)

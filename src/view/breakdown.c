@@ -49,31 +49,24 @@ static void delay_columns(struct view_row *row)
 {
     const struct snapshot *snapshot = row->view->snapshot;
     const struct scope *scope = row->view->context;
-    struct distribution delays = *(const struct distribution *)row->item;
+    const struct distribution *delays = row->item;
     const struct thread_ref *ref =
-        delays.group < snapshot->threads.count ? &snapshot->threads.items[delays.group] : NULL;
+        delays->group < snapshot->threads.count ? &snapshot->threads.items[delays->group] : NULL;
     struct thread thread = snapshot_thread_row(snapshot, ref);
     struct wait worst;
-    /* The delays that were seen are then not the thread's, but only those of one kind. */
-    if (thread.wait_ns == UNKNOWN && thread.sleep_ns == UNKNOWN &&
-        !clock_is_counter(&snapshot->trace->clock)) {
-        delays = EMPTY_DISTRIBUTION;
-        delays.count = delays.left_out = delays.total = UNKNOWN;
-    }
-    if (delays.longest_left_out > delays.longest)
-        delays.longest = UNKNOWN;
-    row->location = delays.longest != UNKNOWN && snapshot_wait(snapshot, delays.source + 1, &worst)
-                        ? wait_end(&worst)
-                        : location_nowhere();
+    row->location =
+        delays->longest != UNKNOWN && snapshot_wait(snapshot, delays->source + 1, &worst)
+            ? wait_end(&worst)
+            : location_nowhere();
     COLUMN_ID(row, "tid", thread.tid);
     COLUMN_TEXT(row, "name", snapshot_thread_comm(snapshot, ref));
-    COLUMN_COUNT(row, "delays", delays.count);
-    COLUMN_COUNT(row, "doubtful_delays", delays.left_out);
-    add_ticks(row, "total_delay_ns", delays.total);
-    add_ticks(row, "mean_delay_ns", delays.mean);
-    add_ticks(row, "p50_delay_ns", delays.p50);
-    add_ticks(row, "p99_delay_ns", delays.p99);
-    add_ticks(row, "worst_delay_ns", delays.longest);
+    COLUMN_COUNT(row, "delays", delays->count);
+    COLUMN_COUNT(row, "doubtful_delays", delays->left_out);
+    add_ticks(row, "total_delay_ns", delays->total);
+    add_ticks(row, "mean_delay_ns", delays->mean);
+    add_ticks(row, "p50_delay_ns", delays->p50);
+    add_ticks(row, "p99_delay_ns", delays->p99);
+    add_ticks(row, "worst_delay_ns", delays->longest);
     COLUMN_NS(row, "open_delay_ns", scope_splits_threads(scope) ? UNKNOWN : thread.open_wait_ns);
     COLUMN_WORD(row, "position",
                 row->location.stream == NO_STREAM
@@ -81,7 +74,7 @@ static void delay_columns(struct view_row *row)
                     : position_text(snapshot->trace, &row->location).text);
 
     row->is_extra = true;
-    COLUMN_COUNT(row, "doubtful", delays.left_out > 0 ? delays.left_out : UNKNOWN);
+    COLUMN_COUNT(row, "doubtful", delays->left_out > 0 ? delays->left_out : UNKNOWN);
     COLUMN_WORD(row, "open",
                 !scope_splits_threads(scope) && thread_ends_in_longest_delay(&thread)
                     ? str64_printf(">%s", text_duration(thread.open_wait_ns).text).text

@@ -1,5 +1,6 @@
 #include "weft/view/statistics.h"
 
+#include "weft/analysis/missing_events.h"
 #include "weft/view/render.h"
 
 enum {
@@ -50,6 +51,8 @@ static void print_totals(const struct statistics_report *report, struct text_blo
 {
     const struct snapshot *snapshot = report->snapshot;
     const struct cpu *total = &report->statistics->total;
+    if (total->runs == UNKNOWN)
+        return;
     text_block_add(block, true, "Totals");
     print_count(block, core_count(report->statistics), "cores");
     print_count(block, total->threads, "threads");
@@ -81,7 +84,8 @@ static void print_totals(const struct statistics_report *report, struct text_blo
 
 static void begin_section(struct text_block *block, const char *title)
 {
-    text_block_add(block, false, "%s", "");
+    if (block->lines.count > 0)
+        text_block_add(block, false, "%s", "");
     text_block_add(block, true, "%s", title);
 }
 
@@ -217,10 +221,11 @@ static void print_breakdown(const struct statistics_report *report, struct text_
     struct view cpus = view_of_cpu_figures(report->snapshot, breakdown);
     struct view delays = view_of_thread_delays(report->snapshot, report->scope, breakdown);
     struct span_group_views spans = views_of_span_groups(report->snapshot, breakdown);
-    if (cpus.count > 0)
+    if (report->statistics->cpus.count > 0) {
         text_block_add(block, false, "%s", "");
-    print_grid(cpus, cpu_keys, UNKNOWN, block);
-    if (trace_has(report->snapshot->trace, CAP_WAKEUPS))
+        print_grid(cpus, cpu_keys, UNKNOWN, block);
+    }
+    if (delays.count > 0 && distribution_at(delays.table, 0).count != UNKNOWN)
         print_table("Delays by thread, worst first", delays, delay_keys, report->max_rows, block);
     print_table("Spans by name, longest first", spans.markers, marker_keys, report->max_rows,
                 block);
@@ -242,16 +247,15 @@ static struct notes notes_of(const struct statistics_report *report)
 {
     const struct snapshot *snapshot = report->snapshot;
     struct notes notes = { .count = 0 };
-    if (!trace_has(snapshot->trace, CAP_WAKEUPS))
+    if (!trace_has(snapshot->trace, CAP_EXACT_RUNS))
         return notes;
+    notes.items[0] = missing_events_text(snapshot, NEED_SWITCHES | NEED_WAKE_UPS | NEED_INTERRUPTS);
+    notes.count += *notes.items[0].text != '\0';
     if (snapshot->totals.has_loss)
         notes.items[notes.count++] =
             str512_printf("Events were lost, so counts and sums may be too low.");
     if (snapshot->totals.omits_cpus)
         notes.items[notes.count++] = str512_printf("Some cpus were not recorded.");
-    else if (report->breakdown->interrupts && !snapshot->totals.is_system_wide)
-        notes.items[notes.count++] = str512_printf(
-            "The capture may have only the interrupts that came while its own threads ran.");
     return notes;
 }
 
@@ -304,8 +308,9 @@ static void write_totals(const struct statistics_report *report, struct json *js
     json_count(json, "idles", idle_count(report));
     json_count(json, "busy_ns", total->busy_ns);
     json_count(json, "doubtful_delays",
-               trace_has(report->snapshot->trace, CAP_WAKEUPS) ? report->statistics->doubtful_delays
-                                                               : UNKNOWN);
+               trace_has(report->snapshot->trace, CAP_EXACT_RUNS)
+                   ? report->statistics->doubtful_delays
+                   : UNKNOWN);
     json_end_object(json);
 }
 

@@ -105,11 +105,20 @@ test_percentiles_of_delay_are_by_nearest_rank() {
         '[8,"t8",200,201000,200000,396000,400000,"r401"]'
 }
 
+test_a_thread_that_starves_to_the_end_is_the_worst() {
+    { story && switch 1.033000 0 0 R 8 && wake 1.034000 0 8 9 && mark 500000 7 'E'; } >capture
+    expect 0 stats capture -n 1
+    has out '>466 ms' t9 'and 2 more'
+}
+
 test_what_a_trace_lacks_is_null() {
     story >capture
     expect 0 stats capture --json
     json '[.cpus[0] | .busy_ns, .idle_ns, .hardirq_count, .softirq_ns], .interrupts, .idle_states, (.notes[0] | test("irq_handler|irq:"))' \
         $'[15000000,0,null,null]\nnull\nnull\ntrue'
+    mark 1 7 'B|7|frame' >capture
+    expect 0 stats capture --json
+    json '[.totals.runs, .totals.switch_outs, .cpus[0].busy_ns, .spans[0].incomplete]' '[null,null,null,1]'
     expect 0 stats samples/pool8 --json
     json '[.totals.threads == (.threads | length), .totals.instructions == ([.cpus[].instructions] | add), .threads[0].delays, .cpus[0].hardirq_count]' \
         '[true,true,null,null]'

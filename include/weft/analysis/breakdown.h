@@ -15,7 +15,8 @@ struct cpu_figures {
 };
 
 /* The tables are of struct distribution, and NULL if the trace has no such events or the scope
- * cannot apply to them. Their `source` is a row of the spans, except in `delays`. */
+ * cannot apply to them. Their `source` is a row of the spans, except in `delays`, where
+ * even a count may be UNKNOWN. */
 struct breakdown {
     VECTOR(struct cpu_figures) cpus; /* by cpu */
     struct table *delays;            /* a group is an index of a thread; worst first */
