@@ -316,3 +316,12 @@ unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, b
     page->dirty |= writing;
     return page->bytes;
 }
+
+size_t page_encode(struct pager *pager, struct page *page, size_t count, unsigned char *encoded)
+{
+    bool is_in_file = !page->dirty && page->encoded_size > 0 && count == page->size / page->row_size;
+    if (is_in_file &&
+        pread(pager->file, encoded, page->encoded_size, (off_t)page->offset) == page->encoded_size)
+        return page->encoded_size;
+    return delta_encode(page_bytes(pager, page, 0, false), count, page->row_size, encoded);
+}

@@ -104,6 +104,15 @@ void table_read(const struct table *table, uint64_t first, size_t count, void *r
     }
 }
 
+size_t table_encode_page(const struct table *table, uint64_t first, unsigned char *encoded)
+{
+    pager_lock(table->pager);
+    size_t size = page_encode(table->pager, table->pages.items[first / table->rows_per_page],
+                              (size_t)min_u64(table->rows_per_page, table->count - first), encoded);
+    pager_unlock(table->pager);
+    return size;
+}
+
 void table_write(struct table *table, uint64_t first, size_t count, const void *rows)
 {
     assert(first <= table->count);

@@ -109,15 +109,6 @@ static uint64_t get_number(struct cache_file *io, uint64_t most)
     return io->failed ? 0 : number;
 }
 
-/* Encodes the page that starts with a row, and returns its size. */
-static size_t encode_page(struct cache_file *io, const struct table *table, uint64_t first)
-{
-    size_t row_size = table_row_size(table);
-    size_t count = (size_t)min_u64(PAGE_BYTES / row_size, table_count(table) - first);
-    table_read(table, first, count, io->rows);
-    return delta_encode(io->rows, count, row_size, io->encoded);
-}
-
 static uint64_t page_rows(const struct table *table)
 {
     return PAGE_BYTES / table_row_size(table);
@@ -127,7 +118,7 @@ static void put_table(struct cache_file *io, const struct table *table)
 {
     put_number(io, table_count(table));
     for (uint64_t first = 0; first < table_count(table); first += page_rows(table)) {
-        size_t size = encode_page(io, table, first);
+        size_t size = table_encode_page(table, first, io->encoded);
         put_number(io, size);
         put(io, io->encoded, size);
     }
@@ -170,7 +161,7 @@ static void put_index_table(struct cache_file *io, const struct table *table)
     uint64_t end = start + sizeof end;
     fwrite(&end, sizeof end, 1, io->file);
     for (uint64_t first = 0; first < table_count(table); first += page_rows(table)) {
-        size_t size = encode_page(io, table, first);
+        size_t size = table_encode_page(table, first, io->encoded);
         VECTOR_PUSH(&places, (struct page_place){ end, size, hash_of(0, io->encoded, size) });
         end += fwrite(io->encoded, 1, size, io->file);
     }

@@ -57,6 +57,9 @@ void page_free(struct pager *pager, struct page *page);
 void page_replace(struct pager *pager, struct page *previous, const struct page *next,
                   bool at_once);
 
+/* Writes a page's first `count` rows in the form of delta_codec.h, and returns their size. */
+size_t page_encode(struct pager *pager, struct page *page, size_t count, unsigned char *encoded);
+
 /* Returns a page's bytes, valid until the next call. It grows to hold `size`, so a short table is
  * cheap. */
 unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing);

@@ -34,6 +34,9 @@ uint64_t table_count(const struct table *table); /* 0 for NULL */
 
 void table_read(const struct table *table, uint64_t first, size_t count, void *rows);
 
+/* Encodes the page that starts with row `first`, as page_encode does. */
+size_t table_encode_page(const struct table *table, uint64_t first, unsigned char *encoded);
+
 /* Overwrites rows, or extends the table; `first` is at most the number of rows. */
 void table_write(struct table *table, uint64_t first, size_t count, const void *rows);
 void table_append(struct table *table, const void *row);
