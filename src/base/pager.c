@@ -319,7 +319,8 @@ unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, b
 
 size_t page_encode(struct pager *pager, struct page *page, size_t count, unsigned char *encoded)
 {
-    bool is_in_file = !page->dirty && page->encoded_size > 0 && count == page->size / page->row_size;
+    bool is_in_file =
+        !page->dirty && page->encoded_size > 0 && count == page->size / page->row_size;
     if (is_in_file &&
         pread(pager->file, encoded, page->encoded_size, (off_t)page->offset) == page->encoded_size)
         return page->encoded_size;

@@ -159,7 +159,7 @@ bench_diff() {
 }
 
 bench_capture() {
-    local capture=$scratch/perf.data perf_mib
+    local capture=$scratch/perf.data perf_mib at
     lengthen "$(dirname "$0")/../../samples/plain.perf.data" 2600 >"$capture"
     echo "a perf.data of $(($(stat -c %s "$capture") / 1000000)) MB: $(weft info "$capture" --json | jq .records) events"
     baseline=
@@ -168,10 +168,16 @@ bench_capture() {
         perf_mib=$mib
     fi
     row "weft info" weft info "$capture" --no-cache
+    local info_seconds=$seconds
     [ -z "${perf_mib:-}" ] || printf '  %-36s %7s\n' "its memory, against perf's" "$(ratio "$mib" "$perf_mib")"
     row "weft check" weft check "$capture" --no-cache
     row "weft info, from the cache" weft info "$capture"
     row "weft check --memory 32M" weft check "$capture" --no-cache --memory 32M
+    for at in 1% 50% 100% r1300001 r2600001; do
+        baseline=$info_seconds row "against info: why --at $at" weft why "$capture" --at $at
+    done
+    baseline=$info_seconds row "against info: why --thread" weft why "$capture" --thread 150
+    baseline=$info_seconds row "against info: why --memory 32M" weft why "$capture" --at 50% --memory 32M
     explore "$capture"
     many_threads 90000 >"$capture"
     echo "a text of 90,000 threads, with --memory 32M"

@@ -67,15 +67,18 @@ TEST(the_index_knows_the_thread_of_each_of_a_captures_records)
     struct reader *reader = reader_open(opened->trace, 0, MIN_MEMORY_BYTES);
     uint64_t number = 0;
     for (struct record record; reader_next(reader, &record);) {
-        const struct thread_ref *thread = snapshot_record_thread(snapshot, ++number);
-        if (record.tid > 0)
-            assert_ptr_equal(thread, snapshot_thread_at(snapshot, record.tid, record.timestamp));
-        else if (record.kind == RECORD_SWITCH || record.kind == RECORD_WAKE_UP)
-            assert_ptr_equal(thread, snapshot_thread(snapshot, record.other_tid));
+        number++;
+        struct location location = { 0,       snapshot_record_tid(snapshot, number),
+                                     NO_ID,   number,
+                                     UNKNOWN, UNKNOWN };
+        bool is_of_other = record.kind == RECORD_WAKE_UP || record.kind == RECORD_MIGRATION ||
+                           (record.kind == RECORD_SWITCH && record.tid == IDLE_TID);
+        assert_int_equal(location.tid, is_of_other ? record.other_tid : record.tid);
+        assert_ptr_equal(snapshot_thread_of(snapshot, &location),
+                         snapshot_thread_at(snapshot, location.tid, record.timestamp));
     }
     assert_int_equal(number, snapshot->records);
-    assert_null(snapshot_record_thread(snapshot, 0));
-    assert_null(snapshot_record_thread(snapshot, number + 1));
+    assert_int_equal(snapshot_record_tid(snapshot, 0), NO_ID);
     reader_close(reader);
     close_opened(opened);
 }

@@ -3,6 +3,7 @@
 
 #include "private.h"
 #include "weft/analysis/spans.h"
+#include "weft/model/record_threads.h"
 #include "weft/model/thread_text.h"
 
 struct longest {
@@ -54,25 +55,36 @@ uint64_t why_longest_wait(const struct snapshot *snapshot, const struct scope *s
     return longest[0].link ? longest[0].link : longest[1].link;
 }
 
-/* Returns the longest wait in the span that starts at a location, or 0. */
+static bool starts_by(const void *row, const void *key)
+{
+    const struct named_span *span = row;
+    const struct location *location = key;
+    return span->track != location->tid ? span->track < location->tid
+                                        : span->record <= location->record;
+}
+
+/* Returns the longest wait in the span that starts at a location's record, or 0. */
 static uint64_t wait_in_span(const struct snapshot *snapshot, const struct thread_ref *thread,
                              const struct location *location)
 {
-    struct interval instant = { location->time, location->time };
-    struct spans_around spans = spans_around(snapshot, location->tid, instant);
+    struct span_rows rows = spans_of_category(snapshot, CATEGORY_MARKER);
+    if (rows.first >= rows.end)
+        return 0;
+    uint64_t after = table_search(rows.table, rows.first, rows.end, starts_by, location);
+    struct named_span span = named_span_at(rows.table, max_u64(after, 1) - 1);
+    if (after == rows.first || span.record != location->record || span.track != location->tid ||
+        span.is_doubtful)
+        return 0;
     struct longest longest[2] = { 0 };
-    for (size_t i = 0; i < spans.count; i++) {
-        struct scope scope = WHOLE_SCOPE;
-        scope.times = (struct interval){ spans.items[i].start, spans.items[i].end };
-        if (spans.items[i].record == location->record)
-            consider_thread(snapshot, &scope, thread, longest);
-    }
+    struct scope scope = WHOLE_SCOPE;
+    scope.times = (struct interval){ span.start, span.end };
+    consider_thread(snapshot, &scope, thread, longest);
     return longest[longest[0].link == 0 || longest[1].ticks > longest[0].ticks].link;
 }
 
 uint64_t why_wait_at(const struct snapshot *snapshot, const struct location *location)
 {
-    const struct thread_ref *thread = snapshot_thread_at(snapshot, location->tid, location->time);
+    const struct thread_ref *thread = snapshot_thread_of(snapshot, location);
     if (!thread)
         return 0;
     uint64_t link = wait_in_span(snapshot, thread, location);
@@ -108,24 +120,13 @@ static uint64_t last_ended_wait(const struct snapshot *snapshot, uint64_t time)
     return found;
 }
 
-/* A switch stands for the wait that it ends, and a wake-up for the woken thread's. Any other record
- * has to be read to learn its thread. */
-static uint64_t wait_at_record(const struct stack_query *query, uint64_t number)
+/* A switch stands for the wait that it ends, and any other record for that of its thread. */
+static uint64_t wait_at_record(const struct snapshot *snapshot, uint64_t record)
 {
-    const struct snapshot *snapshot = query->snapshot;
-    uint64_t link =
-        snapshot_wait_at(snapshot, &(struct location){ 0, NO_ID, NO_ID, number, UNKNOWN, UNKNOWN });
-    if (link != 0)
-        return link;
-    struct reader *reader = readers_get_or_add(query->readers, 0);
-    struct record record;
-    if (!reader_seek(reader, (struct seek_target){ SEEK_RECORD, number }, query->progress) ||
-        !reader_next(reader, &record))
-        return 0;
-    bool is_of_other = record.kind == RECORD_WAKE_UP || record.kind == RECORD_MIGRATION;
-    int64_t tid = is_of_other || record.tid <= IDLE_TID ? record.other_tid : record.tid;
-    return why_wait_at(snapshot,
-                       &(struct location){ 0, tid, record.cpu, number, UNKNOWN, record.timestamp });
+    struct location location = { 0, NO_ID, NO_ID, record, UNKNOWN, UNKNOWN };
+    uint64_t link = snapshot_wait_at(snapshot, &location);
+    location.tid = snapshot_record_tid(snapshot, record);
+    return link != 0 ? link : why_wait_at(snapshot, &location);
 }
 
 /* Returns the wait before the latest run that starts on a cpu, or on any, up to a time. */
@@ -173,7 +174,7 @@ bool why_wait_at_position(const struct stack_query *query, const struct position
     if (position_resolve(position, snapshot, &location, error) != POSITION_FOUND)
         return false;
     if (is_capture) {
-        *link = wait_at_record(query, max_u64(position->value, 1));
+        *link = wait_at_record(snapshot, max_u64(position->value, 1));
         return true;
     }
     uint64_t row = snapshot_find_location(snapshot, &location);

@@ -121,8 +121,9 @@ static void note_record_thread(struct tracker *tracker, const struct kernel_even
                                struct record_threads *row)
 {
     size_t column = (size_t)((tracker->records - 1) % RECORDS_PER_ROW);
-    int32_t other = event->kind == EVENT_WAKE ? event->task_tid : event_incoming(event);
-    row->tids[column] = event_thread(event) > 0 ? event_thread(event) : other;
+    int32_t tid = event->kind == EVENT_WAKE || event->kind == EVENT_MIGRATE ? event->task_tid
+                                                                            : event_thread(event);
+    row->tids[column] = tid <= IDLE_TID && event->kind == EVENT_SWITCH ? event->next_tid : tid;
     if (column == RECORDS_PER_ROW - 1) {
         table_append(index_table(tracker->index, 0, SCAN_RECORD_THREADS), row);
         *row = (struct record_threads){ 0 };
