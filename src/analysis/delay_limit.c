@@ -41,9 +41,25 @@ static uint64_t least_delay(const struct limit_check *check, const struct wait *
     return is_certain ? sat_sub(wait_runnable_ticks(wait), check->step_ns) : 0;
 }
 
+/* Returns the time by which a wait has surely ended, or the capture's end. */
+static uint64_t latest_end(const struct snapshot *snapshot, const struct wait *wait)
+{
+    if (!(wait->flags & WAIT_OPEN_END))
+        return wait->end_time;
+    const struct thread_ref *thread = snapshot_thread_at(snapshot, wait->tid, wait->end_time);
+    if (!thread || !(wait->flags & WAIT_MISSING_SWITCH_IN) || !snapshot->totals.is_system_wide)
+        return snapshot->end_time;
+    /* Its end record is the switch-out that starts the next wait, or is the thread's last. */
+    struct location out = { 0, wait->tid, NO_ID, wait->end_record, UNKNOWN, UNKNOWN };
+    struct wait next;
+    bool has_next = snapshot_wait(snapshot, snapshot_find_wait(snapshot, thread, &out), &next) &&
+                    next.start_record == wait->end_record;
+    return has_next ? next.start_time : thread->end_time;
+}
+
 static struct interval possibly_runnable(const struct snapshot *snapshot, const struct wait *wait)
 {
-    uint64_t end = wait->flags & WAIT_OPEN_END ? snapshot->end_time : wait->end_time;
+    uint64_t end = latest_end(snapshot, wait);
     if (wait->ready_time != UNKNOWN)
         return (struct interval){ wait->doubts & DOUBT_WOKEN_TWICE ? wait->start_time
                                                                    : wait->ready_time,

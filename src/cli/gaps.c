@@ -27,9 +27,23 @@ static void write_delays(const struct invocation *invocation, const struct snaps
     }
 }
 
+static bool has_wait_of_unknown_state(const struct snapshot *snapshot)
+{
+    struct wait wait;
+    for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
+        if (wait.state == WAIT_STATE_UNKNOWN && wait.start_record != 0)
+            return true;
+    }
+    return false;
+}
+
 static struct str512 without_rows(const struct snapshot *snapshot, struct gap_query query)
 {
     const char *noun = gap_listing_noun(snapshot->trace, query.listing);
+    if (query.listing != LIST_GAPS && query.listing != LIST_ANY_STATE &&
+        has_wait_of_unknown_state(snapshot))
+        return str512_printf("None is known to be in that state, but some waits have no known "
+                             "state. `--state any` lists those.");
     if (query.min_ns > 0)
         return str512_printf("None%s is that long.",
                              scope_is_whole(query.scope) ? "" : " in scope");
