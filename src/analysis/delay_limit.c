@@ -13,18 +13,20 @@ enum {
     LAST_WAKE_UPS_NS = 1000000,
 };
 
-struct limit_check {
-    const struct snapshot *snapshot;
-    const struct scope *scope;
-    uint64_t limit_ns;
-    uint64_t step_ns; /* by which a coarse clock may be off, or 0 */
-    struct findings *findings;
-};
-
 /* Some waits: how many, and a link to the worst. */
 struct tally {
     uint32_t count, link;
     uint64_t worst_ns;
+};
+
+struct limit_check {
+    const struct snapshot *snapshot;
+    const struct scope *scope;
+    uint64_t limit_ns;
+    uint64_t step_ns;       /* by which a coarse clock may be off, or 0 */
+    uint64_t all_cpus_time; /* from when every cpu has events */
+    struct findings *findings;
+    struct tally unknown, unknown_of_recorder;
 };
 
 static void tally_add(struct tally *tally, uint64_t link, uint64_t ns)
@@ -57,13 +59,19 @@ static uint64_t latest_end(const struct snapshot *snapshot, const struct wait *w
     return has_next ? next.start_time : thread->end_time;
 }
 
-static struct interval possibly_runnable(const struct snapshot *snapshot, const struct wait *wait)
+static struct interval possibly_runnable(const struct limit_check *check, const struct wait *wait)
 {
+    const struct snapshot *snapshot = check->snapshot;
     uint64_t end = latest_end(snapshot, wait);
+    /* With no loss, the run between two wake-ups was on a cpu that was not recorded yet. */
+    uint64_t unseen_end = min_u64(check->all_cpus_time, wait->ready_time);
+    if (wait->doubts & DOUBT_WOKEN_TWICE && unseen_end <= wait->start_time)
+        return (struct interval){ wait->start_time, end };
+    if (wait->doubts & DOUBT_WOKEN_TWICE &&
+        unseen_end - wait->start_time > sat_sub(end, wait->ready_time))
+        return (struct interval){ wait->start_time, unseen_end };
     if (wait->ready_time != UNKNOWN)
-        return (struct interval){ wait->doubts & DOUBT_WOKEN_TWICE ? wait->start_time
-                                                                   : wait->ready_time,
-                                  end };
+        return (struct interval){ wait->ready_time, end };
     if (wait->waker_kind == WAKER_NONE)
         return (struct interval){ end, end };
     /* perf turns its events off one by one, so the very last wake-ups are missing. */
@@ -108,7 +116,8 @@ static void report_unknown(const struct limit_check *check, struct location loca
                      text_duration(check->limit_ns).text, reason);
 }
 
-static void report_unknown_wait(const struct limit_check *check, struct tally tally)
+static void report_unknown_wait(const struct limit_check *check, struct tally tally,
+                                const char *remark)
 {
     const struct snapshot *snapshot = check->snapshot;
     struct wait wait;
@@ -116,25 +125,38 @@ static void report_unknown_wait(const struct limit_check *check, struct tally ta
         return;
     const char *reason = wait.ready_time == UNKNOWN   ? "its wake-up was not recorded"
                          : wait.flags & WAIT_OPEN_END ? "its switch-in was not recorded"
-                         : wait.doubts                ? "events are missing"
+                         : wait.doubts & DELAY_DOUBTS ? "events are missing"
                                                       : "the clock is too coarse";
     struct str512 text = str512_printf("%s may have waited %s for a cpu, since %s",
                                        snapshot_thread_name(snapshot, wait.tid, wait.end_time).text,
                                        text_duration(tally.worst_ns).text, reason);
     if (tally.count > 1)
         str512_append(&text, "; it is the longest of %s such waits", text_count(tally.count).text);
+    str512_append(&text, "%s", remark);
     report_unknown(check, wait_location(&wait), text.text);
 }
 
-/* Reports the threads over the limit, and returns the waits that may be. */
-static struct tally check_waits(const struct limit_check *check)
+/* Returns true for a thread of the recorder that the scope does not ask for. Its wake-ups come from
+ * within the tracing, which cannot record them, and it moves to each cpu to start recording there.
+ */
+static bool is_recorder(const struct limit_check *check, const struct thread_ref *thread)
+{
+    const struct snapshot *snapshot = check->snapshot;
+    const struct recorder *recorder = snapshot->trace->texts.recorder;
+    struct str64 program = str64_printf("%s ", snapshot_thread_comm(snapshot, thread));
+    return recorder && text_starts_with(recorder->command, program.text) &&
+           !scope_limits_threads(check->scope) &&
+           !snapshot_thread_row(snapshot, thread).is_workload;
+}
+
+/* Reports the threads over the limit, and tallies the waits that may be. */
+static void check_waits(struct limit_check *check)
 {
     const struct snapshot *snapshot = check->snapshot;
     struct tally *threads = memory_zeroed(snapshot->threads.count, sizeof *threads);
-    struct tally unknown = { 0 };
     struct wait wait;
     for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
-        struct interval runnable = possibly_runnable(snapshot, &wait);
+        struct interval runnable = possibly_runnable(check, &wait);
         uint64_t most = wait.ready_time == UNKNOWN && wait.waker_kind == WAKER_NONE
                             ? 0
                             : sat_add(sat_sub(runnable.last, runnable.first), check->step_ns);
@@ -144,12 +166,12 @@ static struct tally check_waits(const struct limit_check *check)
         if (thread && least_delay(check, &wait) > check->limit_ns)
             tally_add(&threads[thread - snapshot->threads.items], link, wait_runnable_ticks(&wait));
         else
-            tally_add(&unknown, link, most);
+            tally_add(is_recorder(check, thread) ? &check->unknown_of_recorder : &check->unknown,
+                      link, most);
     }
     for (size_t i = 0, first = check->findings->count; i < snapshot->threads.count; i++)
         report_thread(check, threads[i], first);
     free(threads);
-    return unknown;
 }
 
 /* Returns the first finding that shows events to be missing or wrong, or NULL. */
@@ -204,8 +226,14 @@ void delay_limit_check(const struct snapshot *snapshot, const struct scope *scop
                        uint64_t limit_ns, struct findings *findings)
 {
     const struct trace_totals *totals = &snapshot->totals;
-    struct limit_check check = { snapshot, scope, limit_ns, totals->is_coarse ? totals->step_ns : 0,
-                                 findings };
+    struct limit_check check = { .snapshot = snapshot,
+                                 .scope = scope,
+                                 .limit_ns = limit_ns,
+                                 .step_ns = totals->is_coarse ? totals->step_ns : 0,
+                                 .findings = findings };
+    for (size_t i = 0; i < snapshot->cpus.count; i++)
+        check.all_cpus_time =
+            max_u64(check.all_cpus_time, snapshot->cpus.items[i].first_event_time);
     if (snapshot->trace->skipped_checks[CHECK_DELAY_LIMIT])
         return;
     if (!trace_has(snapshot->trace, CAP_WAKEUPS)) {
@@ -217,12 +245,18 @@ void delay_limit_check(const struct snapshot *snapshot, const struct scope *scop
         report_unknown(&check, location_nowhere(), "its clock is a counter of unknown rate");
         return;
     }
-    struct tally unknown = check_waits(&check);
+    check_waits(&check);
     struct str512 reason = why_incomplete(snapshot);
     if (!*reason.text)
         reason = why_threads_are_unseen(&check);
-    if (*reason.text)
+    if (*reason.text) {
         report_unknown(&check, location_nowhere(), reason.text);
-    else
-        report_unknown_wait(&check, unknown);
+        return;
+    }
+    report_unknown_wait(&check, check.unknown, "");
+    size_t count = findings->count;
+    report_unknown_wait(&check, check.unknown_of_recorder,
+                        ". That is the recorder, which fails the check only if a scope names it");
+    if (findings->count > count)
+        findings->items[count].severity = SEVERITY_NOTE;
 }
