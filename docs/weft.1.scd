@@ -38,7 +38,8 @@ commands print text, or JSON with *--json*.
 	DynamoRIO's do.
 
 *core3:r120*, *r5*
-	A record of a replay's core file, or of a trace that has one stream.
+	A record of a replay's core file, or of a trace that has one stream. In a
+	kernel capture, *T165:r5* says which of an event's two threads is meant.
 
 *+250ms*, *@13442673243331719*, *50%*
 	A time since the start, a raw timestamp, a share of the time span.
@@ -165,6 +166,12 @@ List the five worst scheduling delays of a perf capture:
 
 ```
 weft gaps samples/plain.perf.data -n 5
+```
+
+Fail a script if a thread waited over 50 ms for a cpu:
+
+```
+weft check samples/plain.perf.data --max-delay 50ms
 ```
 
 Follow a thread's longest wait back to its cause:
