@@ -29,6 +29,14 @@ const struct count_label capture_counters[CAPTURE_COUNTS] = {
     [COUNT_LATE_EVENTS] = { "late_events", "events out of order" },
 };
 
+static const struct recorder perf_recorder = {
+    "perf record -a -e 'sched:sched_switch,sched:sched_wak*,sched:sched_migrate_task'",
+    " -e 'irq:*,irq_vectors:*'",
+    " -g",
+};
+static const struct recorder ftrace_recorder = { "trace-cmd record -e sched",
+                                                 " -e irq -e irq_vectors", " -T" };
+
 struct capture *capture_open(struct trace *trace, const struct container *container,
                              const struct event_parser *parser, const char *format_name)
 {
@@ -48,6 +56,7 @@ struct capture *capture_open(struct trace *trace, const struct container *contai
         .without_lanes = "The capture has no switches. `perf sched record` records them.",
         .without_gaps = "The capture shows no thread that was ready and had to wait.",
         .without_wakers = "The capture does not show what made the thread at the cursor ready.",
+        .recorder = text_starts_with(format_name, "perf") ? &perf_recorder : &ftrace_recorder,
     };
     trace->clock.ns_per_tick = 1;
     return capture;
