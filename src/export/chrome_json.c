@@ -352,6 +352,8 @@ void export_perfetto(const struct export *export)
     json_string(&writer.json, "displayTimeUnit", "ns");
     json_begin_object(&writer.json, "otherData");
     json_string(&writer.json, "format", snapshot->trace->format_name);
+    if (!scope_is_whole(export->scope))
+        json_string(&writer.json, "scope", scope_text(export->scope, snapshot).text);
     json_timestamp(&writer.json, "first_timestamp",
                    clock_timestamp(&snapshot->trace->clock, snapshot->start_time));
     json_end_object(&writer.json);

@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# Processes and scopes in real captures.
+
+test_markers_give_the_processes_of_a_phone_that_recorded_no_tgids() {
+    expect 0 info "$CORPUS/../phones/systrace/trace.txt.gz" --json
+    json '[.processes[] | [.pid, .name, .threads]]' \
+        '[[124,"surfaceflinger",7],[474,"ndroid.systemui",1],[655,"ndroid.launcher",1],[null,null,54]]'
+}
+
+test_a_scope_of_all_times_counts_what_the_scan_has() {
+    local figures='[.switches, .cpus, [.threads[] | .run_ns, .wait_ns, .sleep_ns, .worst_delay_ns, .switch_outs, .migrations]]'
+    for path in perf/public/android-systrace/trace.txt perf/public/wsl2-file/perf.data delays/disk-dat/trace.dat; do
+        expect 0 info "$CORPUS/../$path" --json
+        jq -c "$figures" out >whole
+        expect 0 info "$CORPUS/../$path" --from 0% --json
+        json "$figures" "$(cat whole)"
+    done
+}
