@@ -5,8 +5,9 @@
 uint64_t text_table_add(struct table *texts, const char *text)
 {
     struct str512 padded = { "" };
-    str512_append(&padded, "%s", text);
-    uint64_t words = strlen(padded.text) / sizeof words + 1;
+    size_t length = strnlen(text, sizeof padded - 1);
+    memcpy(padded.text, text, length);
+    uint64_t words = length / sizeof words + 1;
     table_append(texts, &words);
     uint64_t id = table_count(texts);
     table_write(texts, id, (size_t)words, padded.text);

@@ -111,7 +111,11 @@ void markers_read(struct markers *markers, const char *message, size_t size,
         event->track_event = TRACK_END;
     if (size < 2 || message[1] != '|' || !strchr("BCSFGH", *message))
         return;
-    struct str512 text = str512_printf("%.*s", (int)size - 2, message + 2);
+    struct str512 text = { "" };
+    if (size - 2 < sizeof text)
+        memcpy(text.text, message + 2, size - 2);
+    else /* this shortens the middle, and so keeps the last field */
+        text = str512_printf("%.*s", (int)size - 2, message + 2);
     char *fields = text.text;
     fields[strcspn(fields, "\n")] = '\0';
     event->marker_pid = take_pid(&fields);
@@ -181,7 +185,8 @@ void markers_read_text(struct markers *markers, const char *tracepoint, const ch
 {
     enum track_event track_event = track_event_by_name(tracepoint);
     if (track_event == TRACK_NONE) {
-        bool has_writer = text_is_one_of(tracepoint, "print bprint bputs");
+        bool has_writer = strcmp(tracepoint, "print") == 0 || strcmp(tracepoint, "bprint") == 0 ||
+                          strcmp(tracepoint, "bputs") == 0;
         const char *message = has_writer ? skip_writer(fields) : fields;
         if (marker_may_start(message))
             markers_read(markers, message, SIZE_MAX, event);
