@@ -77,14 +77,23 @@ static void warn_of_cut_threads(const struct snapshot *snapshot)
     }
 }
 
+/* A scope's positions and its cpu are looked up among the runs. Of a capture's waits, which have
+ * times and cpus themselves, that holds only for a position that names a record. */
+static bool scope_needs_runs(const struct invocation *invocation, const struct trace *trace)
+{
+    if (invocation->command->tables != SNAPSHOT_WAITS || !trace_has(trace, CAP_RECORD_TIMES))
+        return (invocation->given & SCOPE_OPTIONS) != 0;
+    return (given(invocation, OPTION_FROM) && invocation->from.unit == AT_RECORD) ||
+           (given(invocation, OPTION_TO) && invocation->to.unit == AT_RECORD);
+}
+
 enum exit_status run_on_snapshot(struct invocation *invocation, struct error *error)
 {
     struct trace *trace = open_path(invocation, invocation->paths[0], error);
     if (!trace)
         return STATUS_TROUBLE;
-    /* A scope's positions and its cpu are looked up among the runs. */
     unsigned tables =
-        invocation->command->tables | (invocation->given & SCOPE_OPTIONS ? SNAPSHOT_RUNS : 0U);
+        invocation->command->tables | (scope_needs_runs(invocation, trace) ? SNAPSHOT_RUNS : 0U);
     struct loaded_trace loaded = scan_trace(invocation, trace, tables);
     struct findings damage = { 0 };
     check_missing_shards(loaded.snapshot, &damage);

@@ -155,14 +155,7 @@ uint64_t snapshot_wait_at(const struct snapshot *snapshot, const struct location
 {
     if (location->tid == NO_ID)
         return wait_ending_at(snapshot, location->record);
-    const struct thread_ref *thread = snapshot_thread_at(snapshot, location->tid, location->time);
-    if (thread && location->time == UNKNOWN && trace_has(snapshot->trace, CAP_RECORD_TIMES)) {
-        const struct thread_ref *end = snapshot->threads.items + snapshot->threads.count;
-        thread = snapshot_thread(snapshot, location->tid);
-        while (thread + 1 < end && thread[1].tid == thread->tid &&
-               snapshot_thread_row(snapshot, thread + 1).first_record <= location->record)
-            thread++;
-    }
+    const struct thread_ref *thread = snapshot_thread_of(snapshot, location);
     return thread ? snapshot_find_wait(snapshot, thread, location) : 0;
 }
 

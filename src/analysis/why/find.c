@@ -42,11 +42,52 @@ static void consider_thread(const struct snapshot *snapshot, const struct scope 
     }
 }
 
+/* Returns a capture's last wait that a switch-in ends at or before a time. The rows
+ * that have a switch-in are in its order. */
+static uint64_t last_ended_wait(const struct snapshot *snapshot, uint64_t time)
+{
+    uint64_t found = 0;
+    for (uint64_t low = 1, high = snapshot_rows(snapshot, 0, SCAN_WAITS).count + 1; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        uint64_t link = middle;
+        struct wait wait;
+        while (link < high && snapshot_wait(snapshot, link, &wait) && wait.flags & WAIT_OPEN_END)
+            link++;
+        if (link < high && wait.end_time <= time)
+            low = (found = link) + 1;
+        else
+            high = middle;
+    }
+    return found;
+}
+
+/* Does the same for all threads of a capture. Their rows are interleaved, so to follow each
+ * thread's links would read every page once for each thread. */
+static void consider_capture(const struct snapshot *snapshot, const struct scope *scope,
+                             struct longest longest[2])
+{
+    struct wait wait;
+    for (uint64_t link = scope->times.first > 0 ? last_ended_wait(snapshot, scope->times.first - 1)
+                                                : 0;
+         snapshot_wait(snapshot, ++link, &wait);) {
+        uint64_t ticks = scope_overlap(scope, wait.start_time, wait.end_time);
+        struct longest *own = &longest[wait_is_open(&wait)];
+        if ((own->link == 0 || ticks > own->ticks) &&
+            scope_has_times(scope, wait.start_time, wait.end_time) &&
+            scope_has_cpu(scope, wait.cpu) && scope_has_thread(scope, wait.tid, wait.end_time))
+            consider(own, link, ticks);
+    }
+}
+
 uint64_t why_longest_wait(const struct snapshot *snapshot, const struct scope *scope,
                           uint64_t *longer_open)
 {
     struct longest longest[2] = { 0 };
-    for (size_t i = 0; i < snapshot->threads.count; i++) {
+    bool needs_pass = trace_has(snapshot->trace, CAP_RECORD_TIMES) && scope->tid == NO_ID &&
+                      scope_splits_threads(scope);
+    if (needs_pass)
+        consider_capture(snapshot, scope, longest);
+    for (size_t i = 0; !needs_pass && i < snapshot->threads.count; i++) {
         const struct thread_ref *thread = &snapshot->threads.items[i];
         if (scope_has_thread(scope, thread->tid, thread->start_time))
             consider_thread(snapshot, scope, thread, longest);
@@ -99,25 +140,6 @@ uint64_t why_wait_at(const struct snapshot *snapshot, const struct location *loc
     uint64_t next = snapshot_find_wait(snapshot, thread, &later);
     bool is_within = snapshot_wait(snapshot, link, &wait) && wait.end_time > location->time;
     return is_within || next == 0 || (link != 0 && wait.start_time == location->time) ? link : next;
-}
-
-/* Returns a capture's last wait that a switch-in ends at or before a time. The rows
- * that have a switch-in are in its order. */
-static uint64_t last_ended_wait(const struct snapshot *snapshot, uint64_t time)
-{
-    uint64_t found = 0;
-    for (uint64_t low = 1, high = snapshot_rows(snapshot, 0, SCAN_WAITS).count + 1; low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        uint64_t link = middle;
-        struct wait wait;
-        while (link < high && snapshot_wait(snapshot, link, &wait) && wait.flags & WAIT_OPEN_END)
-            link++;
-        if (link < high && wait.end_time <= time)
-            low = (found = link) + 1;
-        else
-            high = middle;
-    }
-    return found;
 }
 
 /* A switch stands for the wait that it ends, and any other record for that of its thread. */
