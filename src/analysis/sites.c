@@ -49,7 +49,8 @@ struct site_key site_key_of_gap(const struct gap *gap)
         return (struct site_key){ SITE_OF_STACK, gap->location, 0 };
     /* Where a delay is in doubt, the thread may have run since that switch-out. */
     bool has_switch_out =
-        wait->start_record != 0 && !(wait->doubts & (DELAY_DOUBTS | DOUBT_SLEEP_LOSS));
+        wait->start_record != 0 &&
+        !(wait->doubts & (gap->is_whole_wait ? 0 : DELAY_DOUBTS | DOUBT_SLEEP_LOSS));
     struct location location = { 0, wait->tid, NO_ID, wait->start_record, UNKNOWN, UNKNOWN };
     return (struct site_key){ has_switch_out ? SITE_OF_STACK : SITE_NONE, location, 0 };
 }

@@ -12,7 +12,9 @@ void view_add_site(struct view_row *row, struct site_key key)
     COLUMN_COUNT(row, "line", code->line > 0 ? code->line : UNKNOWN);
     COLUMN_TEXT(row, "inlined_function", site.inlined.function);
     row->is_extra = true;
-    COLUMN_TEXT(row, "code", site_frame_text(code).text);
+    struct frame in_kernel = { .function = site.kernel_function };
+    COLUMN_TEXT(row, "code",
+                site_frame_text(code->function || code->module ? code : &in_kernel).text);
     COLUMN_TEXT(row, "site", site_text(&site).text);
     row->is_extra = row->is_absent = false;
 }

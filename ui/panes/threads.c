@@ -141,8 +141,8 @@ static void add_time_columns(const struct pane *pane, struct pane_columns *colum
     ADD_COLUMN(columns, "wait", "wait", 0, 9, 2, .order = DESCENDING);
     ADD_COLUMN(columns, "worst", "worst", 0, 9, 3, .order = DESCENDING);
     ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4, .order = DESCENDING);
-    ADD_COLUMN(columns, "s_sleep", "in S", 0, 9, 5, .order = DESCENDING);
-    ADD_COLUMN(columns, "d_sleep", "in D", 0, 9, 5, .order = DESCENDING);
+    ADD_COLUMN(columns, "s_sleep", "S sleep", 0, 9, 5, .order = DESCENDING);
+    ADD_COLUMN(columns, "d_sleep", "D sleep", 0, 9, 5, .order = DESCENDING);
     add_count_column(pane, columns, 6);
     ADD_COLUMN(columns, "switch_outs", "switches", 1, 8, 6, .order = DESCENDING);
     ADD_COLUMN(columns, "migrations", "moves", 1, 5, 7, .order = DESCENDING);
