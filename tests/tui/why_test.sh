@@ -26,3 +26,12 @@ test_why_takes_the_selected_gap_on_a_small_plain_screen() {
     press Enter
     sees "- runnable ---"
 }
+
+test_why_marks_a_join_in_a_drmemtrace() {
+    start 80x24 "weft samples/pool8"
+    settles
+    press 3 g j j j W
+    sees "T162 waited 1.63 s" "woken by T164"
+    press Enter
+    await on_one_row T164 "is busy"
+}
