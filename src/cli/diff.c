@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "sites.h"
+#include "weft/view/capture_diff.h"
 
 enum {
     DEFAULT_COUNT = 50
@@ -235,7 +236,30 @@ static void write_text(const struct invocation *invocation, const struct diff_in
         write_groups(invocation, comparison->diff);
 }
 
-static void write_json_threads(const struct diff_inputs *inputs,
+static void write_json_lines(struct json *json, const char *key, struct text_block *block)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < block->lines.count; i++)
+        json_string(json, NULL, block->lines.items[i].text);
+    json_end_array(json);
+    text_block_clear(block);
+}
+
+static void write_json_changes(struct json *json, const struct capture_diff *diff,
+                               const struct snapshot *a)
+{
+    struct text_block block = { 0 };
+    scope_write_json(&diff->scope, a, json);
+    capture_diff_summarise(diff, &block);
+    write_json_lines(json, "summary", &block);
+    capture_diff_add_notes(diff, &block);
+    write_json_lines(json, "notes", &block);
+    render_json(view_of_capture_totals(diff), json);
+    render_json(view_of_changes(diff), json);
+    render_json(view_of_thread_groups(diff), json);
+}
+
+static void write_json_threads(const struct diff_inputs *inputs, const struct snapshot *a,
                                const struct comparison *comparison)
 {
     const struct thread_diff *thread_diff = &comparison->thread_diff;
@@ -248,25 +272,45 @@ static void write_json_threads(const struct diff_inputs *inputs,
     for (size_t i = 0; i < comparison->caveats.count; i++)
         json_string(&json, NULL, comparison->caveats.items[i].message);
     json_end_array(&json);
+    if (comparison->capture_diff)
+        write_json_changes(&json, comparison->capture_diff, a);
     json_begin_array(&json, "divergences");
     json_end_array(&json);
     render_json(view_of_thread_pairs(thread_diff), &json);
     json_end_object(&json);
 }
 
-/* Prints the threads of two different runs in pairs. */
-static void write_threads(const struct invocation *invocation, const struct diff_inputs *inputs,
+static void write_changes(const struct invocation *invocation, const struct snapshot *a,
                           const struct comparison *comparison)
 {
+    const struct capture_diff *diff = comparison->capture_diff;
+    struct text_block block = { 0 };
+    output_scope(invocation, a, &diff->scope);
+    output_newline();
+    capture_diff_summarise(diff, &block);
+    for (size_t i = 0; i < comparison->caveats.count; i++)
+        text_block_add(&block, false, "Beware, %s.", comparison->caveats.items[i].message);
+    capture_diff_add_notes(diff, &block);
+    capture_diff_tabulate(
+        diff, given(invocation, OPTION_COUNT) ? invocation->count : CAPTURE_DIFF_ROWS, &block);
+    output_text_block(invocation, &block);
+}
+
+/* Prints the threads of two different runs in pairs, after what changed if they are captures. */
+static void write_threads(const struct invocation *invocation, const struct diff_inputs *inputs,
+                          const struct snapshot *a, const struct comparison *comparison)
+{
     if (given(invocation, OPTION_JSON)) {
-        write_json_threads(inputs, comparison);
+        write_json_threads(inputs, a, comparison);
         return;
     }
     output_line("A  %s", diff_inputs_side_path(inputs, SIDE_A));
     output_line("B  %s", diff_inputs_side_path(inputs, SIDE_B));
+    if (comparison->capture_diff)
+        write_changes(invocation, a, comparison);
     output_newline();
     output_line("%s", thread_diff_verdict(&comparison->thread_diff).text);
-    for (size_t i = 0; i < comparison->caveats.count; i++)
+    for (size_t i = 0; i < comparison->caveats.count && !comparison->capture_diff; i++)
         output_line("Beware, %s.", comparison->caveats.items[i].message);
     output_newline();
     output_table(invocation, view_head(view_of_thread_pair_sides(&comparison->thread_diff),
@@ -276,7 +320,8 @@ static void write_threads(const struct invocation *invocation, const struct diff
 static enum exit_status diff_traces(const struct invocation *invocation,
                                     const struct diff_inputs *inputs, struct error *error)
 {
-    struct loaded_trace loaded = scan_trace(invocation, inputs->recording, SNAPSHOT_TOTALS);
+    struct loaded_trace loaded =
+        scan_trace(invocation, inputs->recording, diff_inputs_tables(inputs));
     struct schedule *markers = schedule_from_markers(loaded.snapshot);
     struct comparison *comparison =
         comparison_run(inputs, (struct recording){ loaded.snapshot, markers, NULL },
@@ -284,13 +329,15 @@ static enum exit_status diff_traces(const struct invocation *invocation,
     enum exit_status status = STATUS_TROUBLE;
     if (comparison) {
         if (!comparison->diff)
-            write_threads(invocation, inputs, comparison);
+            write_threads(invocation, inputs, loaded.snapshot, comparison);
         else if (given(invocation, OPTION_JSON))
             write_json(invocation, inputs, comparison);
         else
             write_text(invocation, inputs, comparison);
         output_damage(&comparison->damage);
         output_symbols_note(inputs->recording);
+        if (comparison->capture_diff)
+            output_symbols_note(inputs->sides[SIDE_B].trace);
         if (comparison->diff)
             output_damage(&comparison->caveats);
         if (comparison->diff && comparison->diff->compared_instructions == 0 &&
@@ -304,6 +351,25 @@ static enum exit_status diff_traces(const struct invocation *invocation,
     schedule_free(markers);
     loaded_trace_close(&loaded);
     return status;
+}
+
+/* Makes the scope of one of two captures. A name may fit no thread there, but only in the other. */
+static bool make_scope(const void *context, const struct snapshot *snapshot, struct scope *scope,
+                       struct error *error)
+{
+    struct invocation any_name = *(const struct invocation *)context;
+    struct str512 name = any_name.filter.scope.name;
+    any_name.filter.scope.name = (struct str512){ "" };
+    if (!scope_of_options(&any_name, snapshot, scope, error)) {
+        struct error cause = *error;
+        if (scope_limits_threads(&any_name.filter.scope))
+            error_set(error, "%s; --name selects threads whose ids differ", cause.message);
+        return false;
+    }
+    struct error ignored;
+    scope->name = name;
+    scope_select_threads(scope, snapshot, &ignored);
+    return true;
 }
 
 static enum exit_status run(struct invocation *invocation, struct error *error)
@@ -321,12 +387,17 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
         streams += inputs.owned[i] ? inputs.owned[i]->streams.count : 0;
     }
     fit_workspace(invocation, inputs.recording, streams);
+    inputs.make_scope = invocation->given & SCOPE_OPTIONS ? make_scope : NULL;
+    inputs.scope_context = invocation;
     struct explorer_options options = { .trace = inputs.recording, .inputs = &inputs };
     enum exit_status status;
     /* No verdict counts as trouble, with this message. A failure replaces it. */
     error_set(error, "%s and %s: too little could be compared to call them equal",
               diff_inputs_side_path(&inputs, SIDE_A), diff_inputs_side_path(&inputs, SIDE_B));
-    if (trace_has(inputs.recording, CAP_COUNTERS))
+    if (inputs.make_scope && !trace_has(inputs.recording, CAP_EXACT_RUNS))
+        status = TROUBLE(error, "%s: diff takes a scope only for two kernel captures",
+                         inputs.recording->path);
+    else if (trace_has(inputs.recording, CAP_COUNTERS))
         status = diff_reports(invocation, &inputs);
     else if (!trace_has(inputs.recording, CAP_TIMES))
         status = diff_instructions(invocation, &inputs);
@@ -341,9 +412,9 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
 const struct command command_diff = {
     .name = "diff",
     .operands = "A [B]",
-    .summary = "where two schedules, Pin traces or reports differ",
+    .summary = "where two schedules, captures, Pin traces or reports differ",
     .example = "weft diff samples/pool8/trace samples/pool8/replay",
-    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT),
+    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | SCOPE_OPTIONS,
     .max_paths = 2,
     .run = run,
 };

@@ -5,6 +5,7 @@
 
 #include "same_run.h"
 #include "schedule_checks.h"
+#include "weft/analysis/thread_totals.h"
 #include "weft/model/thread_text.h"
 #include "weft/replay/checks.h"
 
@@ -177,7 +178,7 @@ static void compare_totals(struct builder *builder)
                                       : schedule_from_markers(snapshot);
         runs[side] = (struct recording){ snapshot, comparison->owned[side], NULL };
     }
-    comparison->thread_diff = thread_diff_of(runs[SIDE_A], runs[SIDE_B]);
+    comparison->thread_diff = thread_diff_of(runs[SIDE_A], runs[SIDE_B], NULL);
     comparison->recorded_side = is_of_another_run(builder, SIDE_A) ? SIDE_B : SIDE_A;
 }
 
@@ -329,19 +330,51 @@ static bool add_capture_caveats(struct builder *builder, const struct snapshot *
                path);
 }
 
+static bool select_threads(struct builder *builder, struct compared_capture *capture)
+{
+    const struct diff_inputs *inputs = builder->inputs;
+    if (!add_capture_caveats(builder, capture->snapshot) ||
+        (inputs->make_scope && !inputs->make_scope(inputs->scope_context, capture->snapshot,
+                                                   &capture->scope, builder->error)))
+        return false;
+    capture->threads = thread_totals_in_scope(capture->snapshot, &capture->scope, NO_PROGRESS_CB);
+    return true;
+}
+
+static bool compare_selected(struct builder *builder, const struct compared_capture *captures)
+{
+    struct comparison *comparison = builder->comparison;
+    const struct compared_capture *a = &captures[SIDE_A];
+    const struct compared_capture *b = &captures[SIDE_B];
+    if (!scope_is_whole(&a->scope) && table_count(a->threads) + table_count(b->threads) == 0)
+        return error_set(builder->error, "%s and %s: no thread is in the scope: %s",
+                         a->snapshot->trace->path, b->snapshot->trace->path,
+                         scope_text(&a->scope, a->snapshot).text);
+    add_damage(comparison, &b->snapshot->findings);
+    comparison->capture_diff = capture_diff_new(captures, builder->workspace);
+    if (!comparison->capture_diff)
+        return error_set(builder->error, "%s: reading was cancelled", b->snapshot->trace->path);
+    comparison->thread_diff =
+        thread_diff_of(builder->recording, (struct recording){ .snapshot = b->snapshot }, captures);
+    /* The totals that are paired leave sleep out. */
+    if (comparison->capture_diff->notable_count > 0)
+        comparison->thread_diff.equality = EQUALITY_DIFFERENT;
+    return true;
+}
+
 static bool compare_captures(struct builder *builder)
 {
-    const struct snapshot *a = builder->recording.snapshot;
     struct loaded_trace b =
         loaded_trace_open(builder->inputs->sides[SIDE_B].trace, builder->workspace);
-    b.tables = SNAPSHOT_TOTALS;
-    bool is_done = complete_scan(builder, &b) && add_capture_caveats(builder, a) &&
-                   add_capture_caveats(builder, b.snapshot);
-    if (is_done) {
-        add_damage(builder->comparison, &b.snapshot->findings);
-        builder->comparison->thread_diff =
-            thread_diff_of(builder->recording, (struct recording){ .snapshot = b.snapshot });
-    }
+    b.tables = diff_inputs_tables(builder->inputs);
+    bool is_done = complete_scan(builder, &b);
+    struct compared_capture captures[SIDE_COUNT] = {
+        { builder->recording.snapshot, WHOLE_SCOPE, NULL }, { b.snapshot, WHOLE_SCOPE, NULL }
+    };
+    is_done = is_done && select_threads(builder, &captures[SIDE_A]) &&
+              select_threads(builder, &captures[SIDE_B]) && compare_selected(builder, captures);
+    table_free(captures[SIDE_A].threads);
+    table_free(captures[SIDE_B].threads);
     loaded_trace_close(&b);
     return is_done;
 }
@@ -403,6 +436,7 @@ void comparison_free(struct comparison *comparison)
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         schedule_free(comparison->owned[side]);
     schedule_free(comparison->owned_file_schedule);
+    capture_diff_free(comparison->capture_diff);
     thread_diff_clear(&comparison->thread_diff);
     free(comparison->subtotals.items);
     findings_clear(&comparison->damage);

@@ -61,7 +61,7 @@ static bool choose_captures(struct diff_inputs *inputs, struct error *error)
     if (!b)
         return diff_inputs_within(inputs, a, error);
     set_sides(inputs, a, a, b);
-    return a->capabilities == b->capabilities ||
+    return (trace_has(a, CAP_EXACT_RUNS) && trace_has(b, CAP_EXACT_RUNS)) ||
            error_set(error,
                      "%s is a %s and %s a %s; a kernel capture is compared only with another",
                      a->path, a->format_name, b->path, b->format_name);
@@ -130,7 +130,7 @@ struct diff_inputs diff_inputs_from_recording(const struct trace *recording, str
 {
     return (struct diff_inputs){ recording,
                                  { own_source(recording), own_source(derived) },
-                                 { derived } };
+                                 .owned = { derived } };
 }
 
 void diff_inputs_close(struct diff_inputs *inputs)

@@ -41,16 +41,21 @@ struct view view_of_thread_pairs(const struct thread_diff *thread_diff)
                           .context = thread_diff };
 }
 
-/* Returns "waiting +40%" for the measure that changed most; the name if only B has the thread. */
+/* Returns "waiting +3.20 ms" for the time that changed most; the name if only B has the thread. */
 static struct str512 change_text(const struct thread_pair *pair, const char *b_name)
 {
-    enum measure measure = thread_pair_most_changed(pair);
-    if (measure == MEASURE_COUNT)
-        return str512_printf("%s", pair->sides[SIDE_A].tid == NO_ID ? b_name : "");
-    double a = (double)thread_measure(&pair->sides[SIDE_A], measure);
-    double b = (double)thread_measure(&pair->sides[SIDE_B], measure);
-    return a == 0 ? str512_printf("%s from none", measures[measure].heading)
-                  : str512_printf("%s %+.0f%%", measures[measure].heading, (b - a) / a * 100);
+    if (pair->sides[SIDE_A].tid == NO_ID || pair->sides[SIDE_B].tid == NO_ID)
+        return str512_printf("%s", b_name);
+    enum measure measure =
+        thread_pair_change(pair, MEASURE_WAITING_NS) > thread_pair_change(pair, MEASURE_RUNNING_NS)
+            ? MEASURE_WAITING_NS
+            : MEASURE_RUNNING_NS;
+    uint64_t ns = thread_pair_change(pair, measure);
+    bool has_grown = thread_measure(&pair->sides[SIDE_B], measure) >
+                     thread_measure(&pair->sides[SIDE_A], measure);
+    return ns == 0 ? (struct str512){ "" }
+                   : str512_printf("%s %c%s", measures[measure].heading, has_grown ? '+' : '-',
+                                   text_duration(ns).text);
 }
 
 static struct str64 measure_text(const struct thread_diff *thread_diff, enum measure measure,

@@ -2,7 +2,7 @@
  * Threads are paired by name if they have names, and else by tid or in the order of creation. */
 #pragma once
 
-#include "weft/analysis/diff_sides.h"
+#include "weft/analysis/capture_diff.h"
 #include "weft/formats/schedule.h"
 
 enum measure {
@@ -30,8 +30,10 @@ struct thread_diff {
     unsigned compared_percent; /* the share of switches by threads with run times on both sides */
 };
 
-/* Pairs the threads. Only a recording without exact runs needs its markers. */
-struct thread_diff thread_diff_of(struct recording a, struct recording b);
+/* Pairs the threads. Only a recording without exact runs needs its markers. For two captures,
+ * `captures` has the threads to compare; else it is NULL. */
+struct thread_diff thread_diff_of(struct recording a, struct recording b,
+                                  const struct compared_capture *captures);
 void thread_diff_clear(struct thread_diff *diff);
 
 struct thread_pair thread_diff_pair(const struct thread_diff *diff, uint64_t index);
@@ -39,6 +41,9 @@ struct thread_pair thread_diff_pair(const struct thread_diff *diff, uint64_t ind
 struct str512 thread_diff_verdict(const struct thread_diff *diff);
 
 uint64_t thread_measure(const struct thread *thread, enum measure measure);
+
+/* Returns the absolute change in a measure; 0 if a side has the thread but not the figure. */
+uint64_t thread_pair_change(const struct thread_pair *pair, enum measure measure);
 
 /* Returns the measure with the largest relative change. Returns MEASURE_COUNT if nothing changed or
  * a side lacks the thread. */

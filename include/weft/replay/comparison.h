@@ -17,6 +17,11 @@ struct diff_inputs {
     const struct trace *recording; /* gives the clock, the records and the causes */
     struct side_source sides[SIDE_COUNT];
     struct trace *owned[3];
+
+    /* For two captures: makes the scope in a side's complete snapshot. NULL compares all. */
+    bool (*make_scope)(const void *context, const struct snapshot *snapshot, struct scope *scope,
+                       struct error *error);
+    const void *scope_context;
 };
 
 /* The values of --trace and --pattern. Either may be NULL. */
@@ -36,13 +41,20 @@ struct diff_inputs diff_inputs_from_recording(const struct trace *recording, str
 bool diff_inputs_within(struct diff_inputs *inputs, const struct trace *trace, struct error *error);
 void diff_inputs_close(struct diff_inputs *inputs);
 
+/* Returns the tables that a capture's snapshot needs to be compared. */
+static inline unsigned diff_inputs_tables(const struct diff_inputs *inputs)
+{
+    return inputs->make_scope ? SNAPSHOT_ENTRIES : SNAPSHOT_TOTALS;
+}
+
 /* Returns the file or directory that a side comes from. */
 const char *diff_inputs_side_path(const struct diff_inputs *inputs, enum side side);
 
 struct comparison {
     struct diff *diff; /* NULL for two different runs, which have only `thread_diff` */
     struct thread_diff thread_diff;
-    enum side recorded_side; /* for two different runs: which side is the recording */
+    struct capture_diff *capture_diff; /* NULL unless the runs are kernel captures */
+    enum side recorded_side;           /* for two different runs: which side is the recording */
     struct subtotals subtotals;
     struct schedule *owned[SIDE_COUNT];
     struct schedule *owned_file_schedule;

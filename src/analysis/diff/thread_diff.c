@@ -1,5 +1,13 @@
 #include "weft/analysis/thread_diff.h"
 
+#include "weft/analysis/thread_totals.h"
+
+/* One side's threads. */
+struct compared_run {
+    struct recording recording;
+    const struct table *totals; /* of a capture's threads in the scope; else NULL */
+};
+
 /* The sort key by which a side's threads are paired. */
 struct thread_key {
     const char *name;
@@ -33,8 +41,7 @@ uint64_t thread_measure(const struct thread *thread, enum measure measure)
     return values[measure];
 }
 
-/* Returns the absolute change in a measure; 0 if a side has the thread but not the figure. */
-static uint64_t change_in(const struct thread_pair *pair, enum measure measure)
+uint64_t thread_pair_change(const struct thread_pair *pair, enum measure measure)
 {
     uint64_t values[SIDE_COUNT];
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
@@ -53,7 +60,7 @@ enum measure thread_pair_most_changed(const struct thread_pair *pair)
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         /* Adding 4 keeps 0 against 1 from being the greatest possible change. */
         double size = (double)max_u64(thread_measure(a, measure), thread_measure(b, measure)) + 4;
-        double share = (double)change_in(pair, measure) / size;
+        double share = (double)thread_pair_change(pair, measure) / size;
         if (share > greatest && a->tid != NO_ID && b->tid != NO_ID) {
             greatest = share;
             found = measure;
@@ -63,11 +70,15 @@ enum measure thread_pair_most_changed(const struct thread_pair *pair)
 }
 
 /* Returns a thread's row. Without exact runs, its times and switches are estimated. */
-static struct thread read_thread(struct recording recording, const struct thread_ref *ref)
+static struct thread read_thread(const struct compared_run *run, const struct thread_ref *ref)
 {
-    const struct snapshot *snapshot = recording.snapshot;
+    const struct snapshot *snapshot = run->recording.snapshot;
+    if (ref && run->totals) {
+        uint64_t index = (uint64_t)(ref - snapshot->threads.items);
+        return thread_totals_at(run->totals, thread_totals_find_thread(run->totals, index)).figures;
+    }
     struct thread thread = snapshot_thread_row(snapshot, ref);
-    if (!ref || trace_has(snapshot->trace, CAP_EXACT_RUNS))
+    if (!ref)
         return thread;
     if (ref->start_time != UNKNOWN)
         thread.run_ns = thread.last_run_ns = thread.wait_ns = 0;
@@ -79,8 +90,8 @@ static struct thread read_thread(struct recording recording, const struct thread
             *sum = sat_add(*sum, ns);
     }
     if (thread.cpu_count != UNKNOWN)
-        thread.switch_outs = schedule_seek(recording.markers, ref->tid, UNKNOWN) -
-                             schedule_seek(recording.markers, ref->tid, 0);
+        thread.switch_outs = schedule_seek(run->recording.markers, ref->tid, UNKNOWN) -
+                             schedule_seek(run->recording.markers, ref->tid, 0);
     return thread;
 }
 
@@ -105,11 +116,14 @@ static int compare_pairs(const void *left, const void *right)
     return 0;
 }
 
-static struct table *sort_threads(const struct thread_diff *diff, const struct snapshot *snapshot)
+static struct table *sort_threads(const struct thread_diff *diff, const struct compared_run *run)
 {
+    const struct snapshot *snapshot = run->recording.snapshot;
     struct table *keys = table_new(table_pager(diff->rows), sizeof(struct thread_key));
-    for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread_ref *thread = &snapshot->threads.items[i];
+    uint64_t count = run->totals ? table_count(run->totals) : snapshot->threads.count;
+    for (uint64_t i = 0; i < count; i++) {
+        const struct thread_ref *thread =
+            &snapshot->threads.items[run->totals ? thread_totals_at(run->totals, i).index : i];
         struct thread_key key = { snapshot_thread_comm(snapshot, thread),
                                   diff->are_by_name || diff->are_by_tid ? 0 : thread->start_time,
                                   thread };
@@ -139,19 +153,20 @@ static struct pair_key next_pair(struct table *const *sorted, uint64_t *rows)
 }
 
 /* Returns a table of struct pair_key, in the order of the result. */
-static struct table *pair_threads(const struct thread_diff *diff, struct recording a,
-                                  struct recording b)
+static struct table *pair_threads(const struct thread_diff *diff, const struct compared_run *a,
+                                  const struct compared_run *b)
 {
     struct table *pairs = table_new(table_pager(diff->rows), sizeof(struct pair_key));
-    struct table *sorted[] = { sort_threads(diff, a.snapshot), sort_threads(diff, b.snapshot) };
+    struct table *sorted[] = { sort_threads(diff, a), sort_threads(diff, b) };
     uint64_t rows[SIDE_COUNT] = { 0 };
-    while (rows[SIDE_A] < a.snapshot->threads.count || rows[SIDE_B] < b.snapshot->threads.count) {
+    while (rows[SIDE_A] < table_count(sorted[SIDE_A]) ||
+           rows[SIDE_B] < table_count(sorted[SIDE_B])) {
         struct pair_key key = next_pair(sorted, rows);
         if (diff->are_by_name) {
             struct thread_pair pair = { { read_thread(a, key.threads[SIDE_A]),
                                           read_thread(b, key.threads[SIDE_B]) } };
-            key.change_ns =
-                sat_add(change_in(&pair, MEASURE_RUNNING_NS), change_in(&pair, MEASURE_WAITING_NS));
+            key.change_ns = sat_add(thread_pair_change(&pair, MEASURE_RUNNING_NS),
+                                    thread_pair_change(&pair, MEASURE_WAITING_NS));
         }
         table_append(pairs, &key);
     }
@@ -208,21 +223,25 @@ static bool have_same_tids(const struct snapshot *a, const struct snapshot *b)
     return are_same;
 }
 
-struct thread_diff thread_diff_of(struct recording a, struct recording b)
+struct thread_diff thread_diff_of(struct recording a, struct recording b,
+                                  const struct compared_capture *captures)
 {
-    const struct recording recordings[SIDE_COUNT] = { a, b };
+    const struct compared_run runs[SIDE_COUNT] = {
+        { a, captures ? captures[SIDE_A].threads : NULL },
+        { b, captures ? captures[SIDE_B].threads : NULL }
+    };
     struct thread_diff diff = {
         .rows = table_new(table_pager(a.snapshot->entries), sizeof(struct thread)),
         .are_by_name = trace_has(a.snapshot->trace, CAP_THREAD_NAMES),
         .equality = EQUALITY_DIFFERENT,
     };
     diff.are_by_tid = !diff.are_by_name && have_same_tids(a.snapshot, b.snapshot);
-    struct table *pairs = pair_threads(&diff, a, b);
+    struct table *pairs = pair_threads(&diff, &runs[SIDE_A], &runs[SIDE_B]);
     for (uint64_t row = 0; row < table_count(pairs) * SIDE_COUNT; row++) {
         enum side side = row % SIDE_COUNT;
         struct thread thread =
-            read_thread(recordings[side], pair_key_at(pairs, row / SIDE_COUNT).threads[side]);
-        const char *name = strings_get(recordings[side].snapshot->strings, thread.name);
+            read_thread(&runs[side], pair_key_at(pairs, row / SIDE_COUNT).threads[side]);
+        const char *name = strings_get(runs[side].recording.snapshot->strings, thread.name);
         thread.name = strings_intern(&diff.names[side], name, strlen(name));
         thread.first_program = 0;
         table_append(diff.rows, &thread);
