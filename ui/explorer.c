@@ -70,7 +70,8 @@ static bool take_diff(struct explorer *explorer, const struct diff_result *diff_
         results->diff = diff_result->comparison->diff;
         cursor_update_lane(&explorer->cursor);
         if (shows_pairs(results)) {
-            panes_focus(&explorer->panes, SLOT_FINDINGS);
+            panes_focus(&explorer->panes,
+                        diff_result->comparison->capture_diff ? SLOT_GAPS : SLOT_FINDINGS);
             explorer->panes.maximised = true;
         }
     } else if (!diff_result->comparison &&

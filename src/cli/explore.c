@@ -64,7 +64,8 @@ enum exit_status explore(struct invocation *invocation, struct explorer_options 
     }
     options.at = given(invocation, OPTION_AT) ? &invocation->at : NULL;
     options.first_violation = given(invocation, OPTION_FIRST_VIOLATION);
-    options.make_scope = invocation->given & SCOPE_OPTIONS ? make_scope : NULL;
+    /* A diff has a scope of its own, which may select no thread of the trace that is open. */
+    options.make_scope = invocation->given & SCOPE_OPTIONS && !options.inputs ? make_scope : NULL;
     options.scope_context = invocation;
     invocation->is_exploring = true;
     options.theme = invocation->theme;

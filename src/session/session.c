@@ -5,6 +5,7 @@
 
 #include "weft/analysis/gaps.h"
 #include "weft/base/worker.h"
+#include "weft/view/capture_diff.h"
 
 enum {
     TICK_MS = 50,
@@ -169,6 +170,11 @@ static void *run(void *argument)
     if (diff_result->comparison && diff_result->comparison->diff) {
         diff_result->lanes = diff_lanes_new(diff_result->comparison->diff);
         diff_result->alignment = diff_alignment(diff_result->comparison->diff);
+    } else if (diff_result->comparison && diff_result->comparison->capture_diff) {
+        const struct capture_diff *diff = diff_result->comparison->capture_diff;
+        capture_diff_summarise(diff, &diff_result->summary);
+        capture_diff_add_notes(diff, &diff_result->notes);
+        capture_diff_tabulate(diff, CAPTURE_DIFF_ROWS, &diff_result->tables);
     }
     pthread_mutex_lock(&session->lock);
     session->diff_result_ready = true;
@@ -205,6 +211,9 @@ bool session_stop(struct session *session, unsigned patience_ms)
     if (!worker_join_within(session->thread, patience_ms))
         return false;
 
+    text_block_clear(&session->diff_result.summary);
+    text_block_clear(&session->diff_result.notes);
+    text_block_clear(&session->diff_result.tables);
     table_free(session->diff_result.alignment);
     diff_lanes_free(session->diff_result.lanes);
     comparison_free(session->diff_result.comparison);

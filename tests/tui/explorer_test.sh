@@ -268,7 +268,7 @@ test_different_runs_open_as_pairs() {
 
 test_a_sorted_pane_can_lose_all_its_rows() {
     start 150x36 "weft diff samples/plain.perf.data samples/coarse.perf.data"
-    sees "6 Pairs"
+    sees "3 Changes · the whole captures" "Beware, samples/coarse.perf.data: its clock" "p99 delay"
     press z 4 '>'
     sees "time ▲"
     press 6

@@ -21,6 +21,7 @@ static const struct placement {
     { SLOT_THREADS, &threads_pane, EXPLORE | PAIRS, CAP_TIMES },
     { SLOT_THREADS, &diff_summary_pane, DIFF, CAP_TIMES },
     { SLOT_TIMELINE, &timeline_pane, ALWAYS, CAP_TIMES },
+    { SLOT_GAPS, &changes_pane, PAIRS, CAP_EXACT_RUNS },
     { SLOT_GAPS, &gaps_pane, EXPLORE | PAIRS, CAP_TIMES },
     { SLOT_GAPS, &divergences_pane, DIFF, CAP_TIMES },
     { SLOT_MARKERS, &runs_pane, ALWAYS, CAP_EXACT_RUNS },

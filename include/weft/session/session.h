@@ -5,6 +5,7 @@
 #pragma once
 
 #include "weft/analysis/lanes.h"
+#include "weft/base/text_block.h"
 #include "weft/replay/checks.h"
 #include "weft/replay/comparison.h"
 
@@ -26,6 +27,7 @@ struct diff_result {
     struct comparison *comparison;
     struct diff_lanes *lanes;
     struct table *alignment;
+    struct text_block summary, notes, tables; /* of what changed between two captures */
     struct error error;
 };
 
