@@ -2,6 +2,7 @@
 #include "weft/model/wait.h"
 
 #include "weft/model/position.h"
+#include "weft/model/record_threads.h"
 #include "weft/model/thread_text.h"
 
 enum {
