@@ -3,6 +3,7 @@
 
 #include "explorer_private.h"
 #include "jumps.h"
+#include "panes/gaps.h"
 #include "panes/profile.h"
 #include "panes/stack.h"
 #include "panes/thread_rows.h"
@@ -267,6 +268,12 @@ static void toggle_bytes(struct explorer *explorer)
     panes_focus(&explorer->panes, SLOT_RECORDS);
 }
 
+static void list_next_state(struct explorer *explorer)
+{
+    gaps_pane_next_state(panes_find(&explorer->panes, &gaps_pane));
+    panes_focus(&explorer->panes, SLOT_GAPS);
+}
+
 static void search_again(struct explorer *explorer, struct request request)
 {
     search_step(explorer->search, request.argument);
@@ -423,10 +430,10 @@ void action_run(struct explorer *explorer, const struct action *action, uint64_t
         action->run(explorer, request);
     else if (action->on_pane)
         action->on_pane(panes_find(&explorer->panes, action->pane), request);
-    else if (action->pane)
-        toggle_overlay(explorer, action->pane);
     else if (action->call)
         action->call(explorer);
+    else if (action->pane)
+        toggle_overlay(explorer, action->pane);
     else if (action->on_cursor)
         action->on_cursor(&explorer->cursor);
     else

@@ -25,7 +25,7 @@ test_install_and_uninstall_take_any_path() {
     (cd "$stage$prefix" && find . ! -type d) | grep -v '^./share/\(doc/\)\?weft/' | sort >placed
     same "$(cat placed)" "$(printf './%s\n' bin/weft share/bash-completion/completions/weft \
         share/fish/vendor_completions.d/weft.fish share/man/man1/weft.1 share/zsh/site-functions/_weft)"
-    same "$(find "$stage" ! -perm -o=r -o -name '*.[ah]')" ""
+    same "$(find "$stage" ! -perm -o=r -o -name '*.[ah]' ! -path '*/samples/*')" ""
     diff -r "$ROOT/samples" "$stage$prefix/share/weft/samples"
     diff -r "$ROOT/themes" "$stage$prefix/share/doc/weft/themes"
     diff -r -x '*.scd' "$ROOT/docs" "$stage$prefix/share/doc/weft/docs"

@@ -30,7 +30,7 @@ test_grep_finds_what_a_plain_search_finds() {
     done
     grep -n 'PC 0x401' texts >matches
     finds_the_matches grep 'PC 0x401' $trace --jobs 1
-    expect 1 grep FUTEX $trace
+    expect 1 grep Futex $trace
 }
 
 test_filters_pass_what_they_name() {

@@ -114,7 +114,7 @@ test_a_thread_that_starves_to_the_end_is_the_worst() {
 test_what_a_trace_lacks_is_null() {
     story >capture
     expect 0 stats capture --json
-    json '[.cpus[0] | .busy_ns, .idle_ns, .hardirq_count, .softirq_ns], .interrupts, .idle_states, (.notes[0] | test("irq_handler|irq:"))' \
+    json '[.cpus[0] | .busy_ns, .idle_ns, .hardirq_count, .softirq_ns], .interrupts, .idle_states, (.notes[0] | test("no interrupt events.*-e irq"))' \
         $'[15000000,0,null,null]\nnull\nnull\ntrue'
     mark 1 7 'B|7|frame' >capture
     expect 0 stats capture --json

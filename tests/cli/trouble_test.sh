@@ -231,7 +231,7 @@ test_checks_can_be_turned_off() {
 test_bad_usage_is_one_line() {
     refused "which trace?"
     refused "there is no option --frobnicate" info samples/pool8 --frobnicate
-    refused "has no option --cpu" info samples/pool8 --cpu 1
+    refused "has no option --min" info samples/pool8 --min 1ms
     refused "--at needs a value" view samples/pool8 --at
     refused '"12" is not a duration' gaps samples/pool8 --min 12
     refused '"0" is not a number from 1' info samples/pool8 --jobs 0

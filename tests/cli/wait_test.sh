@@ -75,6 +75,7 @@ test_a_wait_that_the_capture_starts_or_ends_in_is_a_lower_bound() {
 test_a_wait_without_a_wake_up_has_no_known_runnable_part() {
     story | grep -v sched_waking >trace.txt
     waits_are trace.txt S 7 '.duration_ns, .runnable_ns, .waker, .reason' '[[6000000,null,null,"sleep"]]'
+    # shellcheck disable=SC2016 # These backquotes are the message's.
     json .missing_events '"The capture has no wake-ups or stacks. Record with `trace-cmd record -e sched -T`."'
     story | sed '4i CPU:1 [LOST 9 EVENTS]' >lossy.txt
     waits_are lossy.txt S 7 '.doubtful, .spans_loss' '[[true,true]]'

@@ -55,7 +55,7 @@ test_every_pane_moves_the_one_cursor() {
     press 4 G
     sees "T165:r21493 " "thread exit"
     press 3 j j j
-    sees "Records · T162" "Likely reason: futex, which may block"
+    sees "Records · T162" "T162 waits 1.63 s in futex to join T164"
     press 6 Enter
     sees "T162:r30436 "
     press j
@@ -268,7 +268,7 @@ test_different_runs_open_as_pairs() {
 
 test_a_sorted_pane_can_lose_all_its_rows() {
     start 150x36 "weft diff samples/plain.perf.data samples/coarse.perf.data"
-    sees "3 Changes · the whole captures" "Beware, samples/coarse.perf.data: its clock" "p99 delay"
+    sees "3 Changes " "· the whole captures" "samples/coarse.perf.data: its clock" "p99 delay"
     press z 4 '>'
     sees "time ▲"
     press 6

@@ -7,13 +7,13 @@ test_gaps_get_their_functions_and_can_be_filtered_by_them() {
     start 80x24 "weft samples/ledger"
     settles
     press 3
-    await on_one_row clock_nanosleep "hold_book (ledger.c:87)"
+    await on_one_row "310 ms" "hold_book (ledger.c:87)"
     press '&'
     types read_book
     await on_one_row futex "read_book (ledger.c:102)"
     sees_no "hold_book (ledger.c:87)"
     press g
-    sees "The gap starts in"
+    sees "starts in read_book (ledger.c:102)"
 }
 
 test_a_search_of_the_gaps_waits_for_the_functions_of_rows_out_of_view() {

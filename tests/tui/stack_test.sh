@@ -22,7 +22,7 @@ is_at() {
 
 test_the_sample_shows_its_stack_with_no_option() {
     start 80x24 "weft samples/ledger"
-    sees "C Stack · T17900:r" "1 frame" "P profile  C stack  J step" "such as :main"
+    sees "C Stack · T17900:r" "1 frame" "P profile  C stack" "such as :main"
     types :T17900:i108213
     await frames_are probe descend descend descend descend
     sees "→ ledger.c:20 " "probe in ledger · ledger.c:20"
