@@ -50,6 +50,10 @@ static inline unsigned diff_inputs_tables(const struct diff_inputs *inputs)
 /* Returns the file or directory that a side comes from. */
 const char *diff_inputs_side_path(const struct diff_inputs *inputs, enum side side);
 
+/* Returns two different names of at most 16 bytes: "trace" and "replay", "markers" and
+ * "cpu_schedule", or for sides of one kind what tells their paths apart, such as "before". */
+struct side_names diff_inputs_side_names(const struct diff_inputs *inputs);
+
 struct comparison {
     struct diff *diff; /* NULL for two different runs, which have only `thread_diff` */
     struct thread_diff thread_diff;
