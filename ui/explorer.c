@@ -89,7 +89,8 @@ static uint64_t reader_bytes(const struct workspace *workspace, enum job_slot jo
 {
     static const unsigned shares[READING_JOBS] = {
         [JOB_RECORD_WINDOW] = 14, [JOB_SEARCH] = 5, [JOB_FILTER] = 5, [JOB_STACK] = 4,
-        [JOB_STEP] = 2,           [JOB_SITES] = 1,  [JOB_WHY] = 1,
+        [JOB_STEP] = 2,           [JOB_SITES] = 1,  [JOB_WHY] = 1,    [JOB_MATCH_MAP] = 2,
+        [JOB_MATCH_NUMBER] = 1,
     };
     unsigned total = 0;
     for (size_t i = 0; i < LENGTH(shares); i++)

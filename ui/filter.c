@@ -149,15 +149,6 @@ struct time_order *filter_time_order(struct filter *filter)
     return filter->time_order;
 }
 
-struct job *filter_search_job(struct filter *filter, const struct record_filter *record_filter,
-                              enum job_slot job_slot, struct location from, int step, size_t wanted)
-{
-    const struct results *results = filter->cursor->results;
-    return search_job_new(results->snapshot, record_filter,
-                          filter_is_by_time(filter) ? filter_time_order(filter) : NULL,
-                          results->readers[job_slot], from, step, wanted);
-}
-
 static void drop_records(struct filter *filter, size_t first, size_t count)
 {
     struct decoded_record *decoded_records = filter->records.items;
@@ -246,9 +237,10 @@ static void request_more(struct filter *filter)
     } else if (step > 0) {
         step = 0; /* the anchor itself may pass */
     }
-    job_runner_submit(
-        results->runners[JOB_FILTER],
-        filter_search_job(filter, &filter->record_filter, JOB_FILTER, from, step, BATCH));
+    job_runner_submit(results->runners[JOB_FILTER],
+                      search_job_new(results->snapshot, &filter->record_filter,
+                                     filter_is_by_time(filter) ? filter_time_order(filter) : NULL,
+                                     results->readers[JOB_FILTER], from, step, BATCH));
 }
 
 /* Takes a job's matches, or removes a filter that cannot be applied. */

@@ -63,11 +63,6 @@ static inline bool filter_is_active(const struct filter *filter)
 /* Returns the trace's order of time, which all jobs share; NULL while the scan runs. */
 struct time_order *filter_time_order(struct filter *filter);
 
-/* Makes a job that searches in the pane's order. */
-struct job *filter_search_job(struct filter *filter, const struct record_filter *record_filter,
-                              enum job_slot job_slot, struct location from, int step,
-                              size_t wanted);
-
 /* Takes new matches, and asks for more. Call it before each frame. */
 void filter_refresh(struct filter *filter);
 

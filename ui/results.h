@@ -25,9 +25,10 @@ enum job_slot {
     JOB_STEP,
     JOB_SITES,
     JOB_WHY,
+    JOB_MATCH_MAP,
+    JOB_MATCH_NUMBER,
     READING_JOBS, /* the number of those above, which read records */
-    JOB_MATCH_MAP = READING_JOBS,
-    JOB_LANES,
+    JOB_LANES = READING_JOBS,
     JOB_STATISTICS,
     JOB_SORT,
     JOB_GAPS,

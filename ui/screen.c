@@ -294,12 +294,17 @@ static void draw_key_bar(const struct explorer *explorer, const struct canvas *r
         prompt_draw(&explorer->prompt, row);
         return;
     }
+    struct str512 matches = search_count_text(explorer->search);
+    int end = row->area.width;
+    if (*matches.text) {
+        end -= canvas_measure(matches.text) + 2;
+        canvas_text(row, end > 0 ? end + 1 : 0, 0, ROLE_TITLE, "%s", matches.text);
+    }
     for (size_t i = 0; i < action_count; i++) {
         const char *hint = action_hint(explorer, &actions[i]);
         const char *keys = explorer->settings.keys[i].text;
         struct str64 key = str64_printf("%.*s", (int)strcspn(keys, " "), keys);
-        if (!hint || !*keys ||
-            x + canvas_measure(key.text) + 1 + canvas_measure(hint) > row->area.width)
+        if (!hint || !*keys || x + canvas_measure(key.text) + 1 + canvas_measure(hint) > end)
             continue;
         x = canvas_text(row, x, 0, ROLE_KEY, "%s", key.text);
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%s", hint) + 2;

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "frame.h"
+#include "match_count.h"
 #include "terminal.h"
 #include "weft/base/worker.h"
 #include "weft/session/jump_job.h"
-#include "weft/session/match_map.h"
 
 struct search_state {
     const struct results *results;
@@ -22,9 +22,10 @@ struct search_state {
     bool is_in_rows;
     uint64_t rows_tried;
     bool is_whole; /* it has started from an end of the trace */
-    bool has_record;
-    struct location missed_at; /* where the latest search found nothing, */
-    int missed_step;           /* and in which direction; or 0 */
+    bool wraps;    /* it has passed an end of the trace or of the rows */
+    bool has_match;
+    uint64_t match_moves; /* the cursor's, once it was at the latest match */
+    struct match_count count;
 
     /* A search for a write or a symbol takes the place of one for a pattern. */
     struct job *(*jump_job_new)(const struct jump_request *request); /* NULL for a pattern */
@@ -33,8 +34,8 @@ struct search_state {
     bool may_be_command;
     struct location latest_write; /* from there, a search for a write keeps to `jump`'s bytes */
 
-    enum lane_subject map_subject; /* the lanes and the filter that the match map is of */
-    uint64_t map_filter_generation;
+    enum lane_subject counted_subject; /* the lanes and the filter that the count is of */
+    uint64_t counted_filter_generation;
 };
 
 struct search_state *search_new(struct panes *panes, struct filter *filter)
@@ -45,6 +46,7 @@ struct search_state *search_new(struct panes *panes, struct filter *filter)
                                      .panes = panes,
                                      .highlight = &panes->highlight,
                                      .filter = filter,
+                                     .count = { panes, filter, .match = location_nowhere() },
                                      .latest_write = location_nowhere() };
     return search;
 }
@@ -96,21 +98,28 @@ static void search_records(struct search_state *search, struct location from)
     const struct results *results = search->results;
     struct record_filter record_filter;
     if (filter_of_search(search, &record_filter))
-        job_runner_submit(
-            results->runners[JOB_SEARCH],
-            filter_search_job(search->filter, &record_filter, JOB_SEARCH, from, search->step, 1));
+        job_runner_submit(results->runners[JOB_SEARCH],
+                          match_count_search_job(&search->count, &record_filter, JOB_SEARCH, from,
+                                                 search->step, 1));
+}
+
+/* Returns true if the cursor is on the record that a search from the start reads first. */
+static bool is_at_start(const struct search_state *search)
+{
+    const struct snapshot *snapshot = search->results->snapshot;
+    const struct location *location = &search->cursor->location;
+    bool is_merged = snapshot->complete && snapshot->trace->streams.count > 1;
+    return location->record == 1 &&
+           (is_merged ? location->time <= snapshot->start_time : location->stream == 0);
 }
 
 static void search_records_from_cursor(struct search_state *search)
 {
     struct location from = search->cursor->location;
-    bool wraps =
-        from.record == UNKNOWN || (search->missed_step == search->step && search->step != 0 &&
-                                   cursor_is_at(search->cursor, &search->missed_at));
+    search->has_match &= search->highlight->slot == SLOT_COUNT;
     search->highlight->slot = SLOT_COUNT;
-    search->is_whole = wraps || from.stream == NO_STREAM ||
-                       (search->step == 0 && from.stream == 0 && from.record == 1 &&
-                        !filter_is_by_time(search->filter));
+    search->is_whole = from.stream == NO_STREAM || from.record == UNKNOWN ||
+                       (search->step == 0 && is_at_start(search));
     search_records(search, search->is_whole ? location_nowhere() : from);
 }
 
@@ -135,6 +144,8 @@ static void start_search(struct search_state *search, int step)
     stop_searching(search);
     status_clear(search->cursor->status);
     search->step = step;
+    search->wraps = false;
+    search->match_moves = UNKNOWN;
     search->cursor_moves = search->cursor->moves;
     search->highlight->is_shown = true;
     if (search->highlight->is_on_overlay) {
@@ -166,7 +177,6 @@ void search_begin(struct search_state *search, const char *text)
     pattern_free(search->highlight->pattern);
     search->highlight->pattern = record_filter_pattern(record_filter.expressions[0].text, &ignored);
     search->text = str512_printf("%s", text);
-    search->missed_step = 0;
     bool has_terms = strcmp(text, record_filter.expressions[0].text) != 0;
     const struct pane_type *type = panes_at(search->panes, search->panes->focus)->type;
     search->highlight->slot =
@@ -217,6 +227,9 @@ static void search_rows(struct search_state *search)
         if (list_row_matches(pane, sort_filter_index(pane, row), search->highlight->pattern)) {
             list_move(pane, (struct motion){ MOTION_TO, (int64_t)row });
             search->is_in_rows = false;
+            search->wraps = search->step < 0 ? row >= start : row < start + (uint64_t)search->step;
+            search->has_match = true;
+            search->match_moves = search->cursor->moves;
             return;
         }
         if (pattern_hit_limit(search->highlight->pattern)) {
@@ -238,37 +251,40 @@ static void search_rows(struct search_state *search)
     search_records_from_cursor(search);
 }
 
+static void go_to_match(struct search_state *search, const struct search_job *search_job)
+{
+    const struct decoded_record *match = &search_job->decoded_records.items[0];
+    struct location location = location_of_record(match);
+    match_count_note_match(&search->count, &search_job->search.from, search->step, &location);
+    cursor_go_to_record(search->cursor, match);
+    search->has_match = true;
+    search->match_moves = search->cursor->moves;
+    if (search->panes->focus != SLOT_TIMELINE)
+        panes_focus(search->panes, SLOT_RECORDS);
+}
+
 static void take_answer(struct search_state *search, const struct search_job *search_job)
 {
     if (search_job->decoded_records.count > 0) {
-        search->missed_step = 0;
-        search->has_record = true;
-        cursor_go_to_record(search->cursor, &search_job->decoded_records.items[0]);
-        if (search->panes->focus != SLOT_TIMELINE)
-            panes_focus(search->panes, SLOT_RECORDS);
+        go_to_match(search, search_job);
     } else if (search_job->has_unknown_name) {
         status_warn(search->cursor->status, "%s", search_job->error.message);
     } else if (search_job->end == SEARCH_MATCH_LIMIT) {
         stop_at_match_limit(search);
-    } else if (search->step == 0 && !search->is_whole) {
-        search->is_whole = true;
-        search_records(search, location_nowhere());
     } else if (search->step < 0 && !search_job->search.plan.snapshot) {
-        status_info(search->cursor->status, "No earlier record of this stream matches %s",
+        status_info(search->cursor->status,
+                    "No earlier record of this file matches %s. The rest is still being read.",
                     search->text.text);
-    } else if (search->is_whole && *search_job->problem.text) {
+    } else if (!search->is_whole) {
+        search->is_whole = search->wraps = true;
+        search_records(search, location_nowhere());
+    } else if (*search_job->problem.text) {
         status_warn(search->cursor->status, "No record that can be read matches %s. %s",
                     search->text.text, search_job->problem.text);
-    } else if (search->is_whole) {
+    } else {
         status_info(search->cursor->status, "No record%s matches %s",
                     scope_is_whole(search->results->scope) ? "" : " in the scope",
                     search->text.text);
-    } else {
-        search->missed_at = search->cursor->location;
-        search->missed_step = search->step;
-        status_info(search->cursor->status, "No %s record matches %s; again goes on from the %s.",
-                    search->step > 0 ? "later" : "earlier", search->text.text,
-                    search->step > 0 ? "start" : "end");
     }
 }
 
@@ -336,41 +352,64 @@ static void take_jump(struct search_state *search, const struct jump_job *jump_j
                 jump_job->message.text);
 }
 
-static void clear_match_map(struct search_state *search)
-{
-    job_runner_submit(search->results->runners[JOB_MATCH_MAP], NULL);
-    job_free((struct job *)search->highlight->match_map);
-    search->highlight->match_map = NULL;
-}
-
-/* Maps the matches on the timeline, but only once the search itself has had the cpus. */
-static void refresh_match_map(struct search_state *search)
-{
-    struct highlight *highlight = search->highlight;
-    const struct results *results = search->results;
-    struct job_runner *runner = results->runners[JOB_MATCH_MAP];
-    struct record_filter record_filter;
-    enum lane_subject subject = shown_lanes(results)->subject;
-    if (subject != search->map_subject ||
-        search->filter->generation != search->map_filter_generation)
-        clear_match_map(search);
-    search->map_subject = subject;
-    search->map_filter_generation = search->filter->generation;
-    highlight->match_map = highlight->match_map ? highlight->match_map : job_runner_take(runner);
-    if (highlight->is_shown && highlight->slot == SLOT_COUNT && search->has_record &&
-        !highlight->match_map && !job_runner_is_busy(runner) && results->snapshot->complete &&
-        trace_has(results->trace, CAP_TIMES) && filter_of_search(search, &record_filter))
-        job_runner_submit(runner, match_map_job_new(results->snapshot, &record_filter, subject));
-}
-
 static bool has_work(const struct search_state *search)
 {
     return search->is_in_rows || search->awaits_scan ||
            job_runner_is_busy(search->results->runners[JOB_SEARCH]);
 }
 
+/* Drops a count that was made with other lanes or within another filter. */
+static void drop_outdated_count(struct search_state *search)
+{
+    enum lane_subject subject = shown_lanes(search->results)->subject;
+    if (subject != search->counted_subject ||
+        search->filter->generation != search->counted_filter_generation)
+        match_count_clear(&search->count);
+    search->counted_subject = subject;
+    search->counted_filter_generation = search->filter->generation;
+}
+
+/* Counts the matches, but only once the search itself has had the cpus. */
+static void refresh_count(struct search_state *search)
+{
+    struct record_filter record_filter;
+    if (!search->has_match)
+        return;
+    if (search->highlight->slot != SLOT_COUNT) {
+        if (!search->is_in_rows)
+            match_count_refresh_rows(&search->count,
+                                     panes_at(search->panes, search->highlight->slot));
+        return;
+    }
+    if (!search->count.map && search->results->snapshot->complete &&
+        filter_of_search(search, &record_filter))
+        match_count_start(&search->count, &record_filter);
+    match_count_refresh_records(&search->count);
+}
+
+struct str512 search_count_text(const struct search_state *search)
+{
+    enum slot slot = search->highlight->slot;
+    struct str512 text = { "" };
+    if (!search->has_match || search->panes->overlay)
+        return text;
+    struct str64 count = slot == SLOT_COUNT
+                             ? match_count_records_text(&search->count)
+                             : match_count_rows_text(&search->count, panes_at(search->panes, slot));
+    if (slot == SLOT_COUNT && !search->results->snapshot->complete)
+        count = str64_printf("%s", search->results->trace->streams.count > 1
+                                       ? "in file order until all is read"
+                                       : "counted once all is read");
+    if (search->wraps && search->match_moves == search->cursor->moves)
+        text = str512_printf("wrapped to the %s%s", search->step < 0 ? "end" : "start",
+                             *count.text ? " · " : "");
+    str512_append(&text, "%s", count.text);
+    return text;
+}
+
 void search_refresh(struct search_state *search)
 {
+    drop_outdated_count(search);
     if (search->cursor_moves != search->cursor->moves && has_work(search))
         stop_searching(search);
     if (search->is_in_rows)
@@ -383,7 +422,7 @@ void search_refresh(struct search_state *search)
     job_free(job);
     if (search->jump_job_new && search->awaits_scan && search->results->snapshot->complete)
         submit_jump(search);
-    refresh_match_map(search);
+    refresh_count(search);
 }
 
 bool search_is_running(const struct search_state *search)
@@ -405,6 +444,6 @@ void search_cancel(struct search_state *search)
 void search_hide(struct search_state *search)
 {
     stop_searching(search);
-    clear_match_map(search);
-    search->highlight->is_shown = search->has_record = false;
+    match_count_clear(&search->count);
+    search->highlight->is_shown = search->has_match = false;
 }

@@ -11,7 +11,7 @@ void search_free(struct search_state *search);
 /* Starts a search. An empty text repeats the latest. */
 void search_begin(struct search_state *search, const char *text);
 
-/* Goes to the next match, or with -1 to the previous. */
+/* Goes to the next match, or with -1 to the previous, wrapping around. Records go by time. */
 void search_step(struct search_state *search, int step);
 
 /* Goes to the previous or the next write of the bytes that the cursor's record accesses. */
@@ -29,6 +29,9 @@ bool search_is_running(const struct search_state *search);
 
 /* Returns the running search's progress in percent, or NO_PROGRESS. */
 unsigned search_progress(const struct search_state *search);
+
+/* Returns "3 of 41", and whether the search has just wrapped around; empty if there is no match. */
+struct str512 search_count_text(const struct search_state *search);
 
 /* Cancels the running search and shows a message. */
 void search_cancel(struct search_state *search);

@@ -398,9 +398,9 @@ test_an_itrace_is_searched_in_both_directions() {
     press n
     sees "r390000 ·" 0xabc2
     press n
-    sees "No later record matches xabc"
+    sees "r70000 ·" "wrapped to the start · 1 of 2"
     press N
-    sees "r70000 ·"
+    sees "r390000 ·"
     press / '(' Enter
     sees "missing closing parenthesis"
 }

@@ -7,13 +7,14 @@ test_a_search_marks_the_timeline_and_goes_on_through_other_threads() {
     start 130x34 "weft samples/pool8"
     settles
     types /SIGUSR1
-    sees "T164:r10868 " "signal 10  SIGUSR1"
+    sees "T173:r10872 " "signal 10  SIGUSR1" "1 of 10"
     await on_one_row "all " ◆
     on_one_row "cpu [0-7] " ◆
     press n
-    sees "T165:r10863 "
+    sees "2 of 10"
+    lacks screen "T173:r10872 "
     press N
-    sees "T164:r10868 "
+    sees "T173:r10872 "
     press Escape
     sees_no ◆
     types '/thread:167 type:marker usr1'
@@ -22,12 +23,68 @@ test_a_search_marks_the_timeline_and_goes_on_through_other_threads() {
     sees "too many steps"
 }
 
+test_matches_are_counted_and_follow_each_other_in_time() {
+    mktrace trace "thread 7 at 100 0 run 3000 at 300 0 run 2 exit thread 8 at 200 1 run 2 at 400 1 exit"
+    start 100x30 "weft trace"
+    settles
+    press 5
+    types /timestamp
+    sees "T7:r" "+0.000000 s" "1 of 4"
+    press n
+    sees "T8:r" "2 of 4"
+    press n
+    sees "T7:r" "3 of 4"
+    press j
+    sees "4 matches"
+    press n
+    sees "T8:r" "4 of 4"
+    press n
+    sees "wrapped to the start · 1 of 4"
+    press N
+    sees "wrapped to the end · 4 of 4"
+    press N
+    sees "3 of 4"
+    lacks screen wrapped
+    types :T7:i2500
+    sees "instruction 2,500"
+    types /ifetch
+    sees "2,500 of 3,004"
+    types :T7:i3000
+    sees "instruction 3,000" "3,004 matches"
+    press n
+    sees "T8:r" "3,001 of 3,004"
+    types '&thread:7'
+    sees "3,002 matches"
+    press Escape Escape
+    sees_no matches
+}
+
+test_a_count_grows_while_keys_work() {
+    make_loop_trace loop 5
+    start 100x30 "weft loop"
+    settles
+    press 5
+    types /ifetch
+    await grep -q ' 1 of [0-9,]*+$' screen
+    press n n
+    await grep -q ' [23] of [0-9,]*+$' screen
+    press Q
+    ends 0
+}
+
 test_a_list_is_searched_and_filtered_by_its_own_rows() {
     start 130x34 "weft samples/pool8"
     settles
     types /18,858
     sees "T168:r"
     has colours $'\033[48;5;220m18,858'
+    sees "1 of 1"
+    types '/\b17[0-3]\b'
+    sees " of 4"
+    press g n
+    sees "T170:r" "1 of 4"
+    press N
+    sees "T173:r" "wrapped to the end · 4 of 4"
     press 3 z
     types '&futex'
     sees "&futex" "1.63 s"
@@ -173,7 +230,7 @@ test_the_accounts_are_searched_before_the_records() {
     types "/in a replay"
     sees "in a replay of"
     types /SIGUSR1
-    sees "T164:r10868 "
+    sees "T173:r10872 "
 }
 
 test_tables_sort_by_any_column() {

@@ -29,6 +29,9 @@ struct search_plan {
 /* Returns true if the filter names a cpu or a thread whose records lie in several streams. */
 bool search_plan_has_turns(const struct record_filter *filter, const struct trace *trace);
 
+/* Returns true if the plan has an order, and no second schedule gives it another. */
+bool search_plan_is_by_time(const struct search_plan *plan);
+
 /* Why a search has ended. */
 enum search_end {
     SEARCH_SATISFIED, /* it has all the matches that were wanted */
@@ -49,6 +52,13 @@ struct search {
 
 /* Appends the nearest matches, nearest first. They are valid even after a cancelled search. */
 enum search_end search_near(const struct search *search, struct decoded_records *matches);
+
+/* Hands over the matches, nearest first, until `on_match` returns false. Going backwards it must do
+ * so after `wanted` of them. `range` is NULL unless the search is by time. */
+enum search_end search_each(const struct search *search,
+                            bool (*on_match)(void *context, const struct decoded_record *decoded,
+                                             const struct timed_range *range),
+                            void *context);
 
 struct parallel_search {
     struct search_plan plan; /* must have no turns */
@@ -88,10 +98,3 @@ struct time_search {
 
 /* Finds matches with all threads merged by time, nearest first. */
 enum search_end search_by_time(const struct time_search *search);
-
-/* Calls `on_match` for each index entry that has a match. A record with a time of its own counts as
- * an entry. The snapshot is complete. */
-enum search_end search_entries(const struct snapshot *snapshot, const struct record_filter *filter,
-                               struct progress_cb progress,
-                               void (*on_match)(void *context, const struct index_entry *entry),
-                               void *context);

@@ -6,7 +6,6 @@
 enum {
     RECORDS_PER_UPDATE = 1 << 18,
     FIRST_SPAN = 2048,
-    BATCH_RECORDS = 256,
     READER_BYTES = 4 << 20,
 };
 
@@ -48,52 +47,70 @@ enum search_end find_until(struct reader *reader, struct matcher *matcher, uint6
     return SEARCH_EXHAUSTED;
 }
 
-/* Adds up to `most` matches. With `keeps_last` it continues, and keeps only the latest `most`. */
-static enum search_end find_in_range(const struct search *search, struct matcher *matcher,
-                                     const struct record_range *range, size_t most, bool keeps_last,
-                                     struct decoded_records *matches, size_t *total)
+struct visitor {
+    bool (*on_match)(void *context, const struct decoded_record *decoded,
+                     const struct timed_range *range);
+    void *context;
+};
+
+static enum search_end find_forwards(const struct search *search, struct matcher *matcher,
+                                     const struct record_range *range, struct visitor visitor)
 {
     struct reader *reader = readers_get_or_add(search->readers, range->stream);
     struct decoded_record decoded = { .stream = range->stream };
     if (!reader_seek(reader, (struct seek_target){ SEEK_RECORD, range->records.first },
                      search->progress))
         return SEARCH_CANCELLED;
-    enum search_end end = SEARCH_SATISFIED;
-    while (most > 0 && (keeps_last || matches->count < most) &&
-           (end = find_until(reader, matcher, range->records.last, search->progress, &decoded)) ==
-               SEARCH_SATISFIED) {
-        if (matches->count < most)
-            VECTOR_PUSH(matches, decoded);
-        else
-            matches->items[*total % most] = decoded;
-        ++*total;
-    }
+    enum search_end end;
+    do
+        end = find_until(reader, matcher, range->records.last, search->progress, &decoded);
+    while (end == SEARCH_SATISFIED && visitor.on_match(visitor.context, &decoded, NULL));
     const char *problem = reader_problem(reader);
     if (problem && search->problem && !*search->problem->text)
         *search->problem = str512_printf("%s", problem);
     return end;
 }
 
-/* Searches backwards by reading ever longer ranges forwards, each further back than the last. */
+/* The latest `most` matches of `total`. */
+struct ring {
+    struct decoded_records matches;
+    size_t most, total;
+};
+
+static bool add_to_ring(void *context, const struct decoded_record *decoded,
+                        const struct timed_range *range)
+{
+    struct ring *ring = context;
+    (void)range;
+    if (ring->total < ring->most)
+        VECTOR_PUSH(&ring->matches, *decoded);
+    else
+        ring->matches.items[ring->total % ring->most] = *decoded;
+    ring->total++;
+    return true;
+}
+
+/* Searches backwards by reading ever longer ranges forwards, each further back than the last. It
+ * keeps the `wanted` nearest matches of each. */
 static enum search_end find_backwards(const struct search *search, struct matcher *matcher,
-                                      struct record_range range, size_t most,
-                                      struct decoded_records *matches)
+                                      struct record_range range, struct visitor visitor)
 {
     uint64_t first = range.records.first;
     enum search_end end = SEARCH_EXHAUSTED;
-    for (uint64_t span = FIRST_SPAN;
-         range.records.last >= first && matches->count < most && end == SEARCH_EXHAUSTED;
+    for (uint64_t span = FIRST_SPAN; range.records.last >= first && end == SEARCH_EXHAUSTED;
          span = sat_mul(span, 4)) {
-        struct decoded_records ring = { 0 };
-        size_t total = 0;
+        struct ring ring = { .most = max_u64(search->wanted, 1) };
         range.records.first = max_u64(first, sat_sub(range.records.last, span));
-        end = find_in_range(search, matcher, &range, most - matches->count, true, &ring, &total);
-        for (size_t i = 1; i <= ring.count && end == SEARCH_EXHAUSTED; i++)
-            VECTOR_PUSH(matches, ring.items[(total - i) % ring.count]);
-        free(ring.items);
+        end = find_forwards(search, matcher, &range, (struct visitor){ add_to_ring, &ring });
+        for (size_t i = 1; i <= ring.matches.count && end == SEARCH_EXHAUSTED; i++) {
+            if (!visitor.on_match(visitor.context,
+                                  &ring.matches.items[(ring.total - i) % ring.most], NULL))
+                end = SEARCH_SATISFIED;
+        }
+        free(ring.matches.items);
         range.records.last = range.records.first - 1;
     }
-    return end == SEARCH_EXHAUSTED && matches->count == most ? SEARCH_SATISFIED : end;
+    return end;
 }
 
 /* Finds the first range, and skips the starting record if the search begins after it. */
@@ -107,6 +124,39 @@ static bool first_range(const struct search *search, const struct search_plan *p
         range->records.first++;
     return range->records.first <= range->records.last ||
            search_plan_next_range(plan, false, range);
+}
+
+bool search_plan_is_by_time(const struct search_plan *plan)
+{
+    return plan->order && !schedule_order_applies(plan);
+}
+
+enum search_end search_each(const struct search *search,
+                            bool (*on_match)(void *context, const struct decoded_record *decoded,
+                                             const struct timed_range *range),
+                            void *context)
+{
+    struct search_plan plan = search->plan;
+    plan.readers = search->readers;
+    plan.progress = search->progress;
+    if (search_plan_is_by_time(&plan))
+        return search_by_time(&(struct time_search){ plan, search->from, search->step,
+                                                     search->problem, .on_match = on_match,
+                                                     .context = context });
+    if (plan.snapshot && search_plan_has_turns(plan.filter, plan.trace) &&
+        !search_plan_load_turns(&plan))
+        return SEARCH_CANCELLED;
+    struct matcher *matcher = matcher_new(plan.filter, plan.trace);
+    struct visitor visitor = { on_match, context };
+    enum search_end end = SEARCH_EXHAUSTED;
+    struct record_range range;
+    for (bool has_range = first_range(search, &plan, &range); has_range;
+         has_range =
+             end == SEARCH_EXHAUSTED && search_plan_next_range(&plan, search->step < 0, &range))
+        end = search->step < 0 ? find_backwards(search, matcher, range, visitor)
+                               : find_forwards(search, matcher, &range, visitor);
+    matcher_free(matcher);
+    return range.is_cancelled ? SEARCH_CANCELLED : end;
 }
 
 struct collector {
@@ -125,54 +175,31 @@ static bool collect(void *context, const struct decoded_record *decoded,
 
 enum search_end search_near(const struct search *search, struct decoded_records *matches)
 {
-    struct search_plan plan = search->plan;
-    plan.readers = search->readers;
-    plan.progress = search->progress;
-    size_t most = matches->count + search->wanted;
-    if (plan.order && !schedule_order_applies(&plan))
-        return search_by_time(&(struct time_search){
-            plan, search->from, search->step, search->problem, .on_match = collect,
-            .context = &(struct collector){ matches, most } });
-    if (plan.snapshot && search_plan_has_turns(plan.filter, plan.trace) &&
-        !search_plan_load_turns(&plan))
-        return SEARCH_CANCELLED;
-    struct matcher *matcher = matcher_new(plan.filter, plan.trace);
-    enum search_end end = SEARCH_EXHAUSTED;
-    struct record_range range;
-    for (bool has_range = first_range(search, &plan, &range); has_range;
-         has_range =
-             end == SEARCH_EXHAUSTED && search_plan_next_range(&plan, search->step < 0, &range))
-        end = search->step < 0
-                  ? find_backwards(search, matcher, range, most, matches)
-                  : find_in_range(search, matcher, &range, most, false, matches, &(size_t){ 0 });
-    matcher_free(matcher);
-    return range.is_cancelled ? SEARCH_CANCELLED : end;
+    return search_each(search, collect,
+                       &(struct collector){ matches, matches->count + search->wanted });
+}
+
+static bool pass_on(void *context, const struct decoded_record *decoded,
+                    const struct timed_range *range)
+{
+    const struct parallel_search *parallel = context;
+    (void)range;
+    return parallel->on_match(parallel->context, decoded);
 }
 
 enum search_end search_all_turns(const struct parallel_search *parallel)
 {
     struct str512 problem = { "" };
-    struct decoded_records matches = { 0 };
+    struct parallel_search receiver = *parallel;
     struct search search = {
         .plan = parallel->plan,
         .readers = readers_new(parallel->plan.trace, READER_BYTES),
         .from = location_nowhere(),
-        .wanted = BATCH_RECORDS,
         .problem = &problem,
     };
-    enum search_end end = SEARCH_SATISFIED;
-    for (bool wants_more = true; wants_more && end == SEARCH_SATISFIED; search.step = 1) {
-        matches.count = 0;
-        end = search_near(&search, &matches);
-        for (size_t i = 0; i < matches.count && wants_more; i++) {
-            wants_more = parallel->on_match(parallel->context, &matches.items[i]);
-            search.from.stream = matches.items[i].stream;
-            search.from.record = matches.items[i].record.number;
-        }
-    }
+    enum search_end end = search_each(&search, pass_on, &receiver);
     if (*problem.text && parallel->on_problem)
         parallel->on_problem(parallel->context, problem.text);
     readers_free(search.readers);
-    free(matches.items);
     return end;
 }
