@@ -163,8 +163,7 @@ static void append_waking(const struct snapshot *snapshot, const struct wait *wa
     if (interrupt)
         str512_append(text, "an interrupt (%s)", interrupt);
     else if (wait->waker_kind == WAKER_ONE_OF_SEVERAL)
-        str512_append(text, "one of %s%u wakes that fit, likeliest that of %s,",
-                      wait->wakers == UINT8_MAX ? "at least " : "", wait->wakers, waker.text);
+        str512_append(text, "%s, the likeliest of %u wakes that fit,", waker.text, wait->wakers);
     else if (wait_is_ended_by_exit(wait))
         str512_append(text, "the exit of %s", waker.text);
     else if (wait->waker_kind == WAKER_THREAD)
@@ -328,7 +327,9 @@ struct str512 whole_wait_text(const struct snapshot *snapshot, const struct gap 
         str512_append(&text, ", and ");
         append_waking(snapshot, wait, &text);
     } else if (wait->waker_kind == WAKER_UNKNOWN) {
-        str512_append(&text, ", and the trace shows no wake-up");
+        str512_append(&text, ", and the trace %s",
+                      wait_may_be_awake(wait) ? "does not show whether it sleeps there"
+                                              : "shows no wake-up");
     }
     str512_append(&text, ".");
     if (wait_runnable_ticks(wait) != UNKNOWN && wait_runnable_ticks(wait) > 0) {

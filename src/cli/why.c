@@ -1,4 +1,5 @@
 /* `weft why`: a wait, and the chain of waits back to its cause. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -119,6 +120,7 @@ static void write_waker(const struct answer *answer, const struct hop *hop, stru
     json_string(json, "interrupt", interrupt || location.tid != NO_ID ? interrupt : "interrupt");
     write_text_or_null(json, "position", position_text(snapshot->trace, &location).text);
     write_instruction(snapshot, location, json);
+    json_count(json, "candidates", wait->waker_kind == WAKER_ONE_OF_SEVERAL ? wait->wakers : 1);
     json_count(json, "run_ns", clock_ns(&snapshot->trace->clock, hop->waker_ran));
     write_frames(answer, location, json);
     write_spans(snapshot, location.tid, why_waker_span_times(hop), json);
@@ -143,6 +145,10 @@ static void write_hop(const struct answer *answer, uint64_t index, struct json *
     json_count(json, "runnable_ns", clock_ns(clock, wait_runnable_ticks(wait)));
     write_prio(json, wait->prio);
     write_text_or_null(json, "blocked_in", why_blocked_in(snapshot, wait).text);
+    bool is_futex = wait->flags & WAIT_IN_CALL && wait->call.address != 0;
+    json_string(json, "futex",
+                is_futex ? str64_printf("0x%" PRIx64, wait->call.address).text : NULL);
+    json_id(json, "joins", is_futex && wait->call.joined != 0 ? (int64_t)wait->call.joined : NO_ID);
     write_frames(answer, wait_start(wait), json);
     write_contention(answer, index, wait, json);
     write_spans(snapshot, wait->tid, why_span_times(wait), json);

@@ -73,8 +73,8 @@ struct str64 wait_ending_text(const struct wait *wait)
     const char *doubt = wait->waker_kind == WAKER_ONE_OF_SEVERAL || wait->doubts ? " (?)" : "";
     if (!(wait->flags & WAIT_IN_CALL))
         return (struct str64){ "" };
-    if (wait->call.joined != 0 && !(wait_is_woken_by_thread(wait) && !wait_is_ended_by_exit(wait)))
-        return str64_printf("join of %s", text_thread(wait->call.joined).text);
+    if (wait->call.joined != 0)
+        return str64_printf("join of %s%s", text_thread(wait->call.joined).text, doubt);
     if (wait_is_woken_by_thread(wait))
         return str64_printf("woken by %s%s", text_thread(wait->waker).text, doubt);
     return str64_printf("%s", wait->waker_kind == WAKER_TIMEOUT  ? "timer"
@@ -95,12 +95,16 @@ bool snapshot_wait(const struct snapshot *snapshot, uint64_t link, struct wait *
     return scan_rows_follow(snapshot_rows(snapshot, 0, SCAN_WAITS), link, wait);
 }
 
-/* Returns true if a wait starts after a location. Records are more exact than times, which tie. */
+/* Returns true if a wait starts after a location. Ordinals are more exact than times, which tie. */
 static bool is_after(const struct location *start, const struct location *location)
 {
-    if (start->stream != location->stream || location->record == UNKNOWN)
+    if (start->stream != location->stream)
         return start->time > location->time;
-    return start->record != UNKNOWN && start->record > location->record;
+    if (location->record != UNKNOWN)
+        return start->record != UNKNOWN && start->record > location->record;
+    if (location->instruction != UNKNOWN && start->instruction != UNKNOWN)
+        return start->instruction > location->instruction;
+    return start->time > location->time;
 }
 
 static bool is_not_after(const void *row, const void *key)
@@ -162,7 +166,8 @@ uint64_t snapshot_wait_at(const struct snapshot *snapshot, const struct location
 
 struct location wait_location(const struct wait *wait)
 {
-    if (!(wait->flags & (WAIT_OPEN_END | WAIT_IN_CALL)))
+    if (!(wait->flags & WAIT_OPEN_END) &&
+        (!(wait->flags & WAIT_IN_CALL) || wait->flags & WAIT_OPEN_START))
         return wait_end(wait);
     if (wait->start_record == 0 && wait->ready_record != 0 && !(wait->flags & WAIT_IN_CALL))
         return location_of(wait, wait->ready_record, wait->ready_time);

@@ -1,5 +1,7 @@
 #include "weft/view/why.h"
 
+#include <inttypes.h>
+
 #include "weft/analysis/spans.h"
 
 /* The cells of a row. */
@@ -43,6 +45,8 @@ static void describe_wait(const struct view *view, const struct wait *wait, stru
     add_site(cells, view->sites, why_site_key(wait), !(wait->flags & WAIT_PREEMPTED));
     if (!*cells->detail.text)
         add_text(cells, why_blocked_in(snapshot, wait).text);
+    if (wait->flags & WAIT_IN_CALL && wait->call.address != 0 && wait->call.joined == 0)
+        add_part(&cells->detail, str64_printf("on 0x%" PRIx64, wait->call.address).text);
 }
 
 static void describe_spans(const struct snapshot *snapshot, const struct hop *hop,
@@ -83,7 +87,10 @@ static void describe_waker(const struct view *view, const struct hop *hop, bool 
         add_text(cells, str64_printf("interrupt on cpu %s", text_id(wait->waker_cpu).text).text);
     if (wait->waker_kind == WAKER_ONE_OF_SEVERAL)
         add_text(cells, str64_printf("the likeliest of %u", wait->wakers).text);
-    add_site(cells, view->sites, why_waker_site_key(wait), false);
+    if (wait_is_ended_by_exit(wait))
+        add_text(cells, "its exit");
+    else
+        add_site(cells, view->sites, why_waker_site_key(wait), false);
 }
 
 static void describe_delay(const struct snapshot *snapshot, const struct wait *wait,

@@ -22,10 +22,11 @@ enum {
     JOIN = 0x109,
 };
 
-/* How a wait really ended. The waker is NO_ID for a timeout. */
+/* How a wait really ended. The waker is NO_ID for a timeout or a signal. */
 struct truth {
     int64_t tid, waker;
     uint64_t instruction, waker_instruction;
+    int error;
 };
 
 struct task {
@@ -152,7 +153,7 @@ static void run_call(struct kernel *kernel, struct task *task)
     } else {
         task->state = ASLEEP;
         task->queued_on = arguments[0];
-        task->wait = (struct truth){ tid_of(kernel, task), NO_ID, task->instruction, UNKNOWN };
+        task->wait = (struct truth){ tid_of(kernel, task), NO_ID, task->instruction, UNKNOWN, 0 };
     }
 }
 
@@ -163,7 +164,8 @@ static void step(struct kernel *kernel, struct task *task)
     } else if (task->state == ENTERING) {
         run_call(kernel, task);
     } else if (task->state == ASLEEP && pick(kernel, 25) == 0) {
-        task->result = -ETIMEDOUT;
+        task->wait.error = pick(kernel, 3) == 0 ? EINTR : ETIMEDOUT;
+        task->result = -task->wait.error;
         task->state = RETURNING;
     } else if (task->state == RETURNING) {
         memory_append(&task->script, " m 4 %" PRIu64 " m 7 %" PRId64, kernel->futex_id,
@@ -246,7 +248,8 @@ TEST(a_futex_match_without_a_doubt_is_the_true_one)
             kinds[wait.waker_kind]++;
             joins += wait_is_ended_by_exit(&wait);
             assert_int_equal(wait.doubts, 0);
-            assert_int_equal(wait.waker_kind == WAKER_TIMEOUT, truth->waker == NO_ID);
+            assert_int_equal(wait.waker_kind == WAKER_TIMEOUT, truth->error == ETIMEDOUT);
+            assert_int_equal(wait.waker_kind == WAKER_SIGNAL, truth->error == EINTR);
             assert_int_equal(wait_is_woken_by_thread(&wait), truth->waker != NO_ID);
             if (wait.waker_kind == WAKER_THREAD) {
                 assert_int_equal(wait.waker, truth->waker);
@@ -258,7 +261,8 @@ TEST(a_futex_match_without_a_doubt_is_the_true_one)
         free(kernel.truths.items);
         free(script);
     }
-    assert_true(joins > 0 && kinds[WAKER_TIMEOUT] > 0 && kinds[WAKER_ONE_OF_SEVERAL] > 0);
+    assert_true(joins > 0 && kinds[WAKER_TIMEOUT] > 0 && kinds[WAKER_SIGNAL] > 0);
+    assert_true(kinds[WAKER_ONE_OF_SEVERAL] > 0);
     assert_true(kinds[WAKER_THREAD] > 2 * kinds[WAKER_ONE_OF_SEVERAL]);
 }
 

@@ -50,6 +50,7 @@ enum chain_end {
     CHAIN_LATE_RETURN, /* its system call returned long after the wake */
     CHAIN_OTHER_INTERRUPT,
     CHAIN_IPI,
+    CHAIN_SIGNAL,
     CHAIN_STILL_ASLEEP,
     CHAIN_UNKNOWN_WAKER,
     CHAIN_UNRECORDED_WAKER, /* the trace does not show what the waker did meanwhile */

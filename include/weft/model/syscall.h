@@ -25,6 +25,7 @@ enum syscall_flag {
     SYSCALL_LATE_END = 1 << 8,       /* instructions lie between its return and `end_time` */
     SYSCALL_CROSSES_WINDOW = 1 << 9, /* tracing was off before the thread's next instruction */
     SYSCALL_SIGNALLED = 1 << 10,     /* a signal's handler comes next */
+    SYSCALL_IS_MARKED = 1 << 11,     /* by a marker that any call that blocks would have */
 };
 
 struct syscall {

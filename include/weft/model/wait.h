@@ -73,6 +73,7 @@ enum wait_flag {
     WAIT_MISSING_SWITCH_IN = 1 << 11, /* its end is open, though the trace goes on */
     WAIT_UNSEEN_WAKER = 1 << 12, /* the waker's switch-in is missing, so `waker_wait` is unknown */
     WAIT_LACKS_ARGUMENTS = 1 << 13, /* a futex call that was recorded without them */
+    WAIT_ONLY_FUTEX = 1 << 14,      /* the trace shows no other call, so its waker may have slept */
 };
 
 /* What ended a wait's sleep. */
@@ -141,7 +142,7 @@ struct wait {
     uint16_t doubts;     /* enum wait_doubt */
     uint8_t state;       /* enum wait_state */
     uint8_t waker_kind;  /* enum waker_kind */
-    uint8_t wakers;      /* with WAKER_ONE_OF_SEVERAL: how many fit, up to 255 */
+    uint8_t wakers;      /* with WAKER_ONE_OF_SEVERAL: how many fit, at least */
     uint8_t unused[3];
 };
 
@@ -182,7 +183,13 @@ static inline bool wait_is_woken_by_thread(const struct wait *wait)
 /* Returns true for a join that lasted until the joined thread's exit, which is then the wake. */
 static inline bool wait_is_ended_by_exit(const struct wait *wait)
 {
-    return wait->flags & WAIT_IN_CALL && wait->call.joined != 0 && wait->waker == wait->call.joined;
+    return wait->flags & WAIT_IN_CALL && wait->call.joined != 0 && wait_is_woken_by_thread(wait);
+}
+
+/* Returns true for a call such as read or sched_yield, which need not have slept at all. */
+static inline bool wait_may_be_awake(const struct wait *wait)
+{
+    return wait->flags & WAIT_IN_CALL && wait->state == WAIT_STATE_UNKNOWN;
 }
 
 static inline bool wait_is_woken_by_interrupt(const struct wait *wait)
@@ -226,7 +233,8 @@ uint64_t snapshot_wait_at(const struct snapshot *snapshot, const struct location
 /* Returns a position that means this wait: "r120", or "T165:r120" if its end is open. */
 struct str64 wait_position(const struct trace *trace, const struct wait *wait);
 
-/* Returns the location of that position: where a capture's wait ends, or else starts. */
+/* Returns the location of that position: where a wait ends. For one in a system call, or with an
+ * open end, it is the start if the trace has that. */
 struct location wait_location(const struct wait *wait);
 
 /* Filling */

@@ -132,6 +132,8 @@ static uint64_t follow_waker(struct walk *walk)
         why->end = CHAIN_UNRECORDED_WAKER;
     } else if (is_half_or_more(hop->waker_ran, ticks)) {
         why->end = CHAIN_BUSY_WAKER;
+        if (hop->wait.flags & WAIT_ONLY_FUTEX)
+            add_doubt(why, "the trace shows no call but futex, so the waker may have slept");
     } else if (activity.unborn > activity.waited) {
         why->end = CHAIN_NEW_WAKER;
     } else {
@@ -210,6 +212,8 @@ static uint64_t step(struct walk *walk)
         why->end = judge_interrupt(walk);
     } else if (wait->waker_kind == WAKER_TIMEOUT) {
         why->end = CHAIN_TIMER;
+    } else if (wait->waker_kind == WAKER_SIGNAL) {
+        why->end = CHAIN_SIGNAL;
     } else {
         why->end = wait->waker_kind == WAKER_NONE ? CHAIN_STILL_ASLEEP : CHAIN_UNKNOWN_WAKER;
     }

@@ -3,6 +3,7 @@
 
 #include "private.h"
 #include "weft/analysis/spans.h"
+#include "weft/model/thread_text.h"
 
 enum {
     MAX_NAMED_HOPS = 4,
@@ -104,6 +105,13 @@ static struct str64 waker_name(const struct snapshot *snapshot, const struct wai
     return snapshot_thread_name(snapshot, wait->waker, wait->ready_time);
 }
 
+/* Returns "for render (T134)", or "to join T164". */
+static struct str512 awaited_phrase(const struct snapshot *snapshot, const struct wait *wait)
+{
+    return str512_printf("%s %s", wait_is_ended_by_exit(wait) ? "to join" : "for",
+                         waker_name(snapshot, wait).text);
+}
+
 /* Returns "middle (T152) and 2 others", of the threads that held the cpu. */
 static struct str512 holders_phrase(const struct snapshot *snapshot, const struct holders *holders)
 {
@@ -172,20 +180,26 @@ static void append_waker(char **text, const struct why *why, struct sites *sites
     struct str64 part = str64_printf(
         "the last %s",
         clock_duration_text(&snapshot->trace->clock, sat_sub(wait->end_time, hop->from)).text);
-    memory_append(text, "waited %s for %s", phrase, waker_name(snapshot, wait).text);
+    bool is_call = (wait->flags & WAIT_IN_CALL) != 0;
+    bool is_join = wait_is_ended_by_exit(wait);
+    memory_append(text, "waited %s %s", phrase, awaited_phrase(snapshot, wait).text);
     if (why->end == CHAIN_BUSY_WAKER)
-        memory_append(text, ", which was busy%s for %s of %s and then woke it%s",
+        memory_append(text, ", which was busy%s%s for %s of %s and then %s%s",
                       span_phrase(snapshot, wait->waker, why_waker_span_times(hop)).text,
+                      is_call ? " (running or preempted)" : "",
                       clock_duration_text(&snapshot->trace->clock, hop->waker_ran).text,
-                      hop->from > wait->start_time ? part.text : "that time", function.text);
+                      hop->from > wait->start_time ? part.text : "that time",
+                      is_join ? "exited" : "woke it", is_join ? "" : function.text);
     else if (why->end == CHAIN_NEW_WAKER)
-        memory_append(text, ", which did not yet exist for most of that time");
+        memory_append(text, ", which %s for most of that time",
+                      is_call ? "is not yet in the trace" : "did not yet exist");
     else if (why->end == CHAIN_CYCLE)
         memory_append(text, ", whose wait is in the chain already");
     else if (why->end == CHAIN_LATE_RETURN)
         memory_append(
-            text, ", and the trace does not show why it went on only %s after the wake",
-            clock_duration_text(&snapshot->trace->clock, wait->end_time - wait->ready_time).text);
+            text, ", and the trace does not show why it went on only %s after the %s",
+            clock_duration_text(&snapshot->trace->clock, wait->end_time - wait->ready_time).text,
+            is_join ? "exit" : "wake");
     else
         memory_append(text, ", and the trace does not show what that thread did meanwhile");
 }
@@ -199,9 +213,18 @@ static void append_last_hop(char **text, const struct why *why, struct sites *si
         str512_printf("an interrupt%s%s%s", name ? " (" : "", name ? name : "", name ? ")" : "");
     if (name && text_is_one_of(name, "hardirq softirq"))
         interrupt = str512_printf("a %s of unknown kind", name);
+    bool is_call = (hop.wait.flags & WAIT_IN_CALL) != 0;
+    if (is_call && hop.wait.call.joined != 0 && !wait_is_ended_by_exit(&hop.wait))
+        str512_append(&phrase, " to join %s", text_thread(hop.wait.call.joined).text);
     switch (why->end) {
     case CHAIN_TIMER:
-        memory_append(text, "slept %s until a timer woke it", phrase.text);
+        if (is_call && hop.wait.call.address != 0)
+            memory_append(text, "waited %s until it timed out", phrase.text);
+        else
+            memory_append(text, "slept %s until a timer woke it", phrase.text);
+        break;
+    case CHAIN_SIGNAL:
+        memory_append(text, "waited %s until a signal arrived", phrase.text);
         break;
     case CHAIN_IO:
         memory_append(text, "waited %s for I/O, until %s woke it", phrase.text, interrupt.text);
@@ -214,10 +237,18 @@ static void append_last_hop(char **text, const struct why *why, struct sites *si
                       interrupt.text);
         break;
     case CHAIN_STILL_ASLEEP:
-        memory_append(text, "slept %s, and nothing had woken it when the trace ended", phrase.text);
+        if (is_call)
+            memory_append(text, "waited %s, and its return is not in the trace", phrase.text);
+        else
+            memory_append(text, "slept %s, and nothing had woken it when the trace ended",
+                          phrase.text);
         break;
     case CHAIN_UNKNOWN_WAKER:
-        memory_append(text, "waited %s, and the trace does not show what woke it", phrase.text);
+        if (wait_may_be_awake(&hop.wait))
+            memory_append(text, "spent %s, and the trace does not show whether it slept there",
+                          phrase.text);
+        else
+            memory_append(text, "waited %s, and the trace does not show what woke it", phrase.text);
         break;
     case CHAIN_BUSY_WAKER:
     case CHAIN_UNRECORDED_WAKER:
@@ -258,13 +289,13 @@ char *why_message(const struct why *why, struct sites *sites)
     char *text =
         memory_printf("%s ", snapshot_thread_name(snapshot, first.tid, first.start_time).text);
     if (count > 1)
-        memory_append(&text, "waited %s for %s, which ", wait_phrase(snapshot, sites, &first).text,
-                      waker_name(snapshot, &first).text);
+        memory_append(&text, "waited %s %s, which ", wait_phrase(snapshot, sites, &first).text,
+                      awaited_phrase(snapshot, &first).text);
     for (uint64_t i = count > MAX_NAMED_HOPS ? count - 2 : 1; i + 1 < count; i++) {
         struct wait wait = hop_at(why->hops, i).wait;
         struct str64 through = str64_printf(", through %s,", text_counted(i - 1, "more wait").text);
-        memory_append(&text, "waited%s for %s, which ", count > MAX_NAMED_HOPS ? through.text : "",
-                      waker_name(snapshot, &wait).text);
+        memory_append(&text, "waited%s %s, which ", count > MAX_NAMED_HOPS ? through.text : "",
+                      awaited_phrase(snapshot, &wait).text);
     }
     append_last_hop(&text, why, sites);
     memory_append(&text, ".");
@@ -276,6 +307,9 @@ char *why_message(const struct why *why, struct sites *sites)
 
 struct str512 why_advice(const struct why *why)
 {
+    struct wait last = hop_at(why->hops, table_count(why->hops) - 1).wait;
+    if (last.flags & WAIT_LACKS_ARGUMENTS)
+        return futex_arguments_advice(&last);
     return str512_printf("%s", why->end == CHAIN_UNKNOWN_WAKER &&
                                        !trace_has(why->snapshot->trace, CAP_INSTRUCTIONS)
                                    ? "Recording sched_waking on all cpus shows the wakers."
@@ -291,6 +325,10 @@ struct str512 why_longer_open_text(const struct snapshot *snapshot, const struct
 
 struct str512 why_without_waits(const struct snapshot *snapshot)
 {
+    if (snapshot->without_waits)
+        return str512_printf("%s", snapshot->without_waits);
+    if (trace_has(snapshot->trace, CAP_INSTRUCTIONS))
+        return str512_printf("The trace has no system call that may block, so it shows no waits.");
     return str512_printf("This %s shows no waits. In a capture they take sched_switch.",
                          snapshot->trace->format_name);
 }

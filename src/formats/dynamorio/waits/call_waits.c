@@ -24,6 +24,7 @@ struct builder {
     struct table *joins;      /* the events of waits that may be joins */
     bool has_boolean_results; /* until 2023-10 a result was 1 for success and 0 for failure */
     bool may_lack_wakes;
+    bool marks_calls; /* other than futex, whose function markers may be all that is left */
 };
 
 static int by_thread(const void *left, const void *right)
@@ -70,6 +71,7 @@ static void gather_calls(struct builder *builder)
             placed.turn_time = row != UNKNOWN ? index_entry_at(own->entries, row).turn_time : 0;
             builder->has_boolean_results |= call->result == 1 && effect_of(builder, call).waits;
             builder->may_lack_wakes |= lacks_arguments(call);
+            builder->marks_calls |= (call->flags & SYSCALL_IS_MARKED) != 0;
             table_append(builder->calls, &placed);
         }
     }
@@ -77,14 +79,12 @@ static void gather_calls(struct builder *builder)
 }
 
 /* Returns the key of a futex. Bits 48 and up of a replay's tid number its workload. */
-static uint64_t futex_key(const struct builder *builder, const struct placed_call *placed,
-                          const struct futex_effect *effect, size_t which)
+static uint64_t futex_key(const struct thread *thread, const struct futex_effect *effect,
+                          size_t which)
 {
-    const struct trace *trace = builder->snapshot->trace;
-    uint64_t process = (uint64_t)placed->call.tid >> 48;
-    if (effect->is_private && trace_has(trace, CAP_THREAD_STREAMS))
-        process = (uint64_t)trace->streams.items[placed->stream].pid;
-    return map_key_of_pair(process, effect->wakes[which].address);
+    uint64_t space = map_key_of_pair((uint64_t)thread->tid >> 48,
+                                     effect->is_private ? (uint64_t)thread->pid : 0);
+    return map_key_of_pair(space, effect->wakes[which].address);
 }
 
 /* Returns a key that stands for a thread, on which it waits while it is unscheduled. */
@@ -101,7 +101,8 @@ static struct waker waker_of(const struct placed_call *placed, const struct thre
                            call->instruction,
                            call->start_time,
                            (uint32_t)placed->stream,
-                           thread->waits.last };
+                           thread->waits.last,
+                           (call->flags & SYSCALL_IS_THREAD_EXIT) != 0 };
 }
 
 static void add_wakes(struct builder *builder, const struct placed_call *placed,
@@ -122,15 +123,15 @@ static void add_wakes(struct builder *builder, const struct placed_call *placed,
         table_append(builder->events, &event);
     }
     for (size_t i = 0; i < LENGTH(effect->wakes); i++) {
-        event.futex = futex_key(builder, placed, effect, i);
+        event.futex = futex_key(thread, effect, i);
         event.most = effect->wakes[i].most;
         if (event.most > 0)
             table_append(builder->events, &event);
     }
     if (effect->requeues) {
         event.kind = EVENT_REQUEUE;
-        event.futex = futex_key(builder, placed, effect, 0);
-        event.target = futex_key(builder, placed, effect, 1);
+        event.futex = futex_key(thread, effect, 0);
+        event.target = futex_key(thread, effect, 1);
         table_append(builder->events, &event);
     }
 }
@@ -185,7 +186,8 @@ static struct wait wait_of(const struct builder *builder, const struct placed_ca
                   .waker_instruction = UNKNOWN,
                   .start_stream = stream,
                   .syscall = call->number },
-        .flags = WAIT_IN_CALL | (lacks_arguments(call) ? WAIT_LACKS_ARGUMENTS : 0),
+        .flags = WAIT_IN_CALL | (lacks_arguments(call) ? WAIT_LACKS_ARGUMENTS : 0) |
+                 (builder->marks_calls ? 0 : WAIT_ONLY_FUTEX),
         .prio = NO_PRIO,
         .state = sleeps ? WAIT_STATE_SLEEPING : WAIT_STATE_UNKNOWN,
         .waker_kind = (uint8_t)waker_kind_of(builder, call),
@@ -205,6 +207,18 @@ static struct wait wait_of(const struct builder *builder, const struct placed_ca
     return wait;
 }
 
+/* Returns the other thread of its process whose tid a futex wait expects, or 0. */
+static uint32_t joined_tid(const struct snapshot *snapshot, const struct thread *thread,
+                           const struct futex_effect *effect)
+{
+    const struct thread_ref *other =
+        effect->may_join ? snapshot_thread(snapshot, effect->value) : NULL;
+    return other && other->tid != thread->tid &&
+                   snapshot_thread_row(snapshot, other).pid == thread->pid
+               ? effect->value
+               : 0;
+}
+
 static void add_wait(struct builder *builder, const struct placed_call *placed,
                      const struct futex_effect *effect, struct thread *thread)
 {
@@ -214,9 +228,7 @@ static void add_wait(struct builder *builder, const struct placed_call *placed,
                      wait.waker_kind == WAKER_UNKNOWN && !wait_is_open(&wait) &&
                      error_of(builder, call) == 0;
     wait.call.address = effect->waits ? effect->wakes[0].address : 0;
-    if (effect->may_join && effect->value != call->tid &&
-        snapshot_thread(builder->snapshot, effect->value))
-        wait.call.joined = effect->value;
+    wait.call.joined = joined_tid(builder->snapshot, thread, effect);
     wait.doubts |= was_woken && builder->may_lack_wakes ? DOUBT_UNTRACED : 0;
     waits_append(builder->waits, builder->wait_index, &thread->waits, &wait);
 
@@ -228,7 +240,8 @@ static void add_wait(struct builder *builder, const struct placed_call *placed,
     if (!was_woken)
         return;
     struct futex_event event = {
-        .futex = effect->waits ? futex_key(builder, placed, effect, 0) : schedule_key(call->tid),
+        .futex = effect->waits ? futex_key(thread, effect, 0) : schedule_key(call->tid),
+        .target = wait.call.joined,
         .times = { wait.start_time, wait.end_time },
         .tid = call->tid,
         .bitset = effect->waits ? effect->bitset : UINT32_MAX,
@@ -237,7 +250,6 @@ static void add_wait(struct builder *builder, const struct placed_call *placed,
         .is_unsure = (wait.doubts & DOUBT_UNTRACED) != 0,
     };
     table_append(builder->events, &event);
-    event.target = wait.call.joined;
     if (wait.call.joined != 0)
         table_append(builder->joins, &event);
 }
@@ -274,8 +286,8 @@ static void add_exit_wakes(struct builder *builder)
     struct scan_rows exits = { builder->exits, table_count(builder->exits) };
     for (uint64_t row = 0; row < table_count(builder->joins); row++) {
         struct futex_event join = futex_event_at(builder->joins, row);
-        struct futex_event wake = { join.futex, .tid = (int64_t)join.target, .bitset = UINT32_MAX,
-                                    .most = 1, .kind = EVENT_WAKE };
+        struct futex_event wake = { join.futex,           join.target, .tid = (int64_t)join.target,
+                                    .bitset = UINT32_MAX, .most = 1,   .kind = EVENT_WAKE };
         uint64_t found = table_search(exits.table, 0, exits.count, has_lower_tid, &wake.tid);
         if (!scan_rows_follow(exits, found + 1, &wake.waker) || wake.waker.tid != wake.tid)
             continue;
@@ -334,6 +346,7 @@ void call_waits_add(struct snapshot *snapshot)
         .events = table_new(pager, sizeof(struct futex_event)),
         .exits = table_new(pager, sizeof(struct waker)),
         .joins = table_new(pager, sizeof(struct futex_event)),
+        .has_boolean_results = shard_of(snapshot->trace, 0)->version < VERSION_WITH_FREQUENT_STAMPS,
         .may_lack_wakes = snapshot->damaged || !snapshot->trace->has_all_streams,
     };
     gather_calls(&builder);

@@ -1,10 +1,12 @@
 /* A wake *fits* a wait of another thread if the two calls overlap in time, their bitsets meet, and
- * they name one futex or a requeue lies between. Every wait here was ended by one wake, and a wake
- * ends no more waits than its result says. So:
+ * they name one futex or a requeue lies between. An exit fits only the joins of its thread. Every
+ * wait here was ended by one wake, and a wake ends no more waits than its result says. So:
  *
  * - A wait that only one wake fits is *settled*, and uses up one of that wake's count.
  * - A wait that several fit joins them into a *group*, and has a claim on it. A group with as many
  *   claims as counts can have ended no other wait, whichever of its wakes ended which.
+ * - A wait that no wake is left for shows that one is missing, which may have ended any wait that
+ *   overlaps it.
  *
  * A sweep takes a family's wakes as they start and its waits as they end. What it settles can
  * settle an earlier wait in the next sweep. The sweeps and the wakes that one holds are bounded, so
@@ -90,6 +92,7 @@ static size_t find_fitting(struct sweep *sweep, const struct futex_event *wait, 
         const struct futex_event *wake = &each->event;
         if (wake->most > 0 && wake->tid != wait->tid && wake->bitset & wait->bitset &&
             wake->times.last >= wait->times.first &&
+            (!wake->waker.is_exit || wake->target == wait->target) &&
             (wake->futex == wait->futex ||
              (moved_time != UNKNOWN && wake->times.last >= moved_time)))
             found[count++] = each;
@@ -114,10 +117,12 @@ static void match_wait(struct sweep *sweep, struct futex_event *wait)
     wait->fits = (uint8_t)(count + (count > 0 && has_dropped));
     if (count == 0)
         return;
-    struct held *likeliest = find_likeliest(fitting, count);
+    /* Where wakes cannot be counted, the latest before the return is the likeliest. */
+    bool is_counted = !has_dropped && !wait->is_unsure;
+    struct held *likeliest = is_counted ? find_likeliest(fitting, count) : fitting[count - 1];
     wait->waker = likeliest->event.waker;
     sweep->has_unsettled |= wait->fits > 1;
-    if (has_dropped || wait->is_unsure)
+    if (!is_counted)
         return;
     if (count == 1) {
         wait->is_settled = sweep->has_settled = true;
@@ -149,6 +154,22 @@ static uint64_t sweep_family(struct sweep *sweep, uint64_t row)
         }
     }
     return row;
+}
+
+/* Marks the waits of a family as unsure if they end during one that has no wake. Those that end
+ * after it have not taken its wake. */
+static void doubt_overlapping(struct table *events, uint64_t first, uint64_t end)
+{
+    uint64_t unmatched_since = UNKNOWN;
+    for (uint64_t row = end; row-- > first;) {
+        struct futex_event event = futex_event_at(events, row);
+        if (event.kind == EVENT_WAIT && event.fits == 0) {
+            unmatched_since = min_u64(unmatched_since, event.times.first);
+        } else if (event.kind == EVENT_WAIT && event.times.last >= unmatched_since) {
+            event.is_unsure = true;
+            table_write(events, row, 1, &event);
+        }
+    }
 }
 
 /* `parents` is a union-find forest of futexes, without its roots. */
@@ -207,6 +228,9 @@ static void set_waker(struct table *waits, const struct futex_event *event)
     struct wait wait = wait_at(waits, event->link - 1);
     wait.waker_kind = event->fits > 1 ? WAKER_ONE_OF_SEVERAL : WAKER_THREAD;
     wait.wakers = event->fits;
+    wait.doubts |= event->is_unsure ? DOUBT_UNTRACED : 0;
+    /* Any shared futex may happen to hold a number that is a tid. */
+    wait.call.joined = event->waker.is_exit ? wait.call.joined : 0;
     wait.waker = event->waker.tid;
     wait.waker_wait = event->waker.latest_wait;
     wait.ready_time = max_u64(event->waker.time, wait.start_time);
@@ -226,6 +250,7 @@ void futex_match(struct table *events, struct table *waits)
         do
             end = sweep_family(&sweep, first);
         while (sweep.has_settled && sweep.has_unsettled && ++sweeps < MAX_SWEEPS);
+        doubt_overlapping(events, first, end);
     }
     uint64_t matched = 0;
     for (uint64_t row = 0; row < table_count(events); row++) {

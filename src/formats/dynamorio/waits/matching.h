@@ -15,12 +15,13 @@ struct waker {
     uint64_t record, instruction, time;
     uint32_t stream;
     uint32_t latest_wait; /* a link */
+    bool is_exit;
 };
 
 /* Something that a call did to a futex, at some moment from `times.first` to `times.last`. */
 struct futex_event {
     uint64_t futex;  /* a key, which stands for the address and its process */
-    uint64_t target; /* of a requeue: the second futex */
+    uint64_t target; /* of a requeue, the second futex; of a join or an exit, that thread's tid */
     uint64_t family; /* set by the matching: one key for all futexes that requeues connect */
     struct interval times;
     int64_t tid;

@@ -31,7 +31,8 @@ void syscall_scan_clear(struct syscall_scan *scan)
 
 static uint16_t find_kind(const struct shard *shard, uint32_t number)
 {
-    if (futex_has_number(shard, number))
+    /* Without an architecture, only futex's function markers tell it from getrusage or accept. */
+    if (futex_has_number(shard, number) && shard_has(shard, FILE_REAL_ARCHITECTURE))
         return SYSCALL_MAY_BLOCK | SYSCALL_IS_FUTEX;
     struct str64 name = syscall_name(shard, number);
     const char *suffix = strstr(name.text, "_time64");
@@ -167,6 +168,8 @@ static void add_function(struct syscall_scan *scan, uint64_t id)
         scan->call.flags |= SYSCALL_NO_START; /* unless arguments follow */
     }
     set_number(scan, id - first);
+    if (futex_has_number(scan->indexer->shard, id - first))
+        scan->call.flags |= SYSCALL_MAY_BLOCK | SYSCALL_IS_FUTEX;
 }
 
 static void add_function_value(struct syscall_scan *scan, const struct record *record)
@@ -205,9 +208,10 @@ static void add_marker(struct syscall_scan *scan, const struct record *record)
     case MARKER_SYSCALL:
         open_call(scan);
         set_number(scan, record->value);
+        scan->call.flags |= SYSCALL_IS_MARKED;
         break;
     case MARKER_MAYBE_BLOCKING:
-        current_call(scan)->flags |= SYSCALL_MAY_BLOCK;
+        current_call(scan)->flags |= SYSCALL_MAY_BLOCK | SYSCALL_IS_MARKED;
         break;
     case MARKER_FUNC_ID:
         add_function(scan, record->value);
