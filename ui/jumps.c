@@ -88,12 +88,9 @@ void jump_to_divergence(struct cursor *cursor, uint64_t index)
                                     group.tid, group.instruction);
     if (run != UNKNOWN)
         cursor->aligned_run = run;
-    struct str512 text = divergence_message(diff, &group);
+    struct str512 text = divergence_text(diff, &group);
     if (group.count > 1)
-        str512_append(&text, " (%s; the first of %s)", cause_id(group.cause),
-                      text_count(group.count).text);
-    else
-        str512_append(&text, " (%s)", cause_id(group.cause));
+        str512_append(&text, " (the first of %s)", text_count(group.count).text);
     status_show(cursor->status, ROLE_ERROR,
                 str64_printf("▲ %" PRIu64 "/%" PRIu64, index + 1, diff->group_count).text, "%s",
                 text.text);

@@ -105,19 +105,41 @@ static void write_json(const struct invocation *invocation, const struct diff_in
     json_end_object(&json);
 }
 
-static void write_side(const struct invocation *invocation, const struct diff_inputs *inputs,
-                       const struct comparison *comparison, enum side side)
+void diff_write_side(const struct invocation *invocation, const struct diff_inputs *inputs,
+                     enum side side)
 {
-    const struct schedule *schedule = comparison->diff->sides[side];
+    struct side_names names = diff_inputs_side_names(inputs);
+    output_text(invocation, STYLE_HEADING, "%s", names.of[side].text);
+    output_text(invocation, STYLE_PLAIN, "%*s  %s",
+                side_names_width(&names) - (int)text_cells(names.of[side].text), "",
+                diff_inputs_side_path(inputs, side));
+}
+
+void diff_write_sides(const struct invocation *invocation, const struct diff_inputs *inputs)
+{
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        diff_write_side(invocation, inputs, side);
+        output_newline();
+    }
+}
+
+static void write_schedule(const struct invocation *invocation, const struct diff_inputs *inputs,
+                           const struct comparison *comparison, enum side side)
+{
+    const struct diff *diff = comparison->diff;
+    const struct schedule *schedule = diff->sides[side];
     uint64_t unread = comparison->unread_lines[side];
-    output_text(invocation, STYLE_HEADING, "%c", side == SIDE_A ? 'A' : 'B');
-    output_line("  %s: %s", diff_inputs_side_path(inputs, side), schedule->name);
+    int indent = side_names_width(&diff->names) + 2;
+    diff_write_side(invocation, inputs, side);
+    if (strcmp(schedule->name, diff->names.of[side].text) != 0)
+        output_text(invocation, STYLE_PLAIN, " (%s)", schedule->name);
+    output_newline();
     if (unread != UNKNOWN && unread > 0)
-        output_line("   %s of other kinds, skipped", text_counted(unread, "line").text);
+        output_line("%*s%s of other kinds, skipped", indent, "", text_counted(unread, "line").text);
     if (schedule->mapping.count == 0)
         return;
     char *mapping = schedule_mapping_text(schedule);
-    output_line("   %s", mapping);
+    output_line("%*s%s", indent, "", mapping);
     free(mapping);
 }
 
@@ -146,26 +168,27 @@ static void write_totals(const struct invocation *invocation, const struct compa
                        diff_equality_text(diff).text);
     struct str512 benign = { "" };
     if (diff->benign_instructions > 0)
-        benign = str512_printf(", of which %s by the benign shift at a switch",
+        benign = str512_printf(", of which %s benign (a replay switches one instruction early)",
                                text_count(diff->benign_instructions).text);
-    output_line("  %s%s", text_counted(diff->displaced_instructions, "displaced instruction").text,
-                benign.text);
-    static const char *const totals[DIVERGENCE_KINDS] = {
-        [DIVERGENCE_ORDER] = "that B runs ahead of their turn",
-        [DIVERGENCE_MISSING] = "missing from B",
-        [DIVERGENCE_EXTRA] = "extra in B",
-    };
-    for (enum divergence_kind kind = DIVERGENCE_ORDER; kind < DIVERGENCE_KINDS; kind++) {
+    if (diff->displaced_instructions > 0)
+        output_line("  %s on another cpu%s",
+                    text_counted(diff->displaced_instructions, "instruction").text, benign.text);
+    if (diff->instructions[DIVERGENCE_ORDER] > 0)
+        output_line("  %s on the same cpu, but in another order",
+                    text_counted(diff->instructions[DIVERGENCE_ORDER], "instruction").text);
+    for (enum divergence_kind kind = DIVERGENCE_MISSING; kind <= DIVERGENCE_EXTRA; kind++) {
         if (diff->instructions[kind] > 0)
-            output_line("  %s %s", text_counted(diff->instructions[kind], "instruction").text,
-                        totals[kind]);
+            output_line("  %s %s %s", text_counted(diff->instructions[kind], "instruction").text,
+                        kind == DIVERGENCE_MISSING ? "missing from" : "extra in",
+                        diff->names.of[SIDE_B].text);
     }
     if (diff->uncompared_instructions > 0)
         output_line("  %s not compared: a side skips them or does not say where they ran, or two "
                     "files have their tid",
                     text_counted(diff->uncompared_instructions, "instruction").text);
     if (diff->foreign_markers != UNKNOWN)
-        output_line("  %s%s", text_counted(diff->foreign_markers, "foreign marker").text,
+        output_line("  %s (CPU_ID on another cpu)%s",
+                    text_counted(diff->foreign_markers, "foreign marker").text,
                     causes_text(diff->by_cause[DIVERGENCE_FOREIGN_MARKER]).text);
     if (comparison->predicted_foreign_markers != UNKNOWN &&
         !(is_simulated(diff->sides[SIDE_A]) && is_simulated(diff->sides[SIDE_B])))
@@ -200,8 +223,8 @@ static void write_groups(const struct invocation *invocation, const struct diff 
             output_text(invocation, STYLE_PLAIN, "  (the first of %s)",
                         text_count(group.count).text);
         output_newline();
-        output_line("    %s", divergence_message(diff, &group).text);
-        struct str512 cpus = cpu_by_source_text(diff_cpu_by_source_of(diff, &group));
+        output_line("    %s", divergence_text(diff, &group).text);
+        struct str512 cpus = cpu_by_source_text(diff, diff_cpu_by_source_of(diff, &group));
         bool has_blame = group.blame != BLAME_UNKNOWN && group.blame != BLAME_NOBODY;
         if (has_blame)
             output_line("    %s%sat fault: %s", cpus.text, *cpus.text ? "; " : "",
@@ -227,7 +250,7 @@ static void write_text(const struct invocation *invocation, const struct diff_in
                        const struct comparison *comparison)
 {
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
-        write_side(invocation, inputs, comparison, side);
+        write_schedule(invocation, inputs, comparison, side);
     if (trace_has(inputs->recording, CAP_CORE_STREAMS))
         output_line("No recorded trace was found; --trace names it, and tells who is at fault.");
     output_newline();
@@ -304,8 +327,7 @@ static void write_threads(const struct invocation *invocation, const struct diff
         write_json_threads(inputs, a, comparison);
         return;
     }
-    output_line("A  %s", diff_inputs_side_path(inputs, SIDE_A));
-    output_line("B  %s", diff_inputs_side_path(inputs, SIDE_B));
+    diff_write_sides(invocation, inputs);
     if (comparison->capture_diff)
         write_changes(invocation, a, comparison);
     output_newline();
@@ -313,8 +335,10 @@ static void write_threads(const struct invocation *invocation, const struct diff
     for (size_t i = 0; i < comparison->caveats.count && !comparison->capture_diff; i++)
         output_line("Beware, %s.", comparison->caveats.items[i].message);
     output_newline();
-    output_table(invocation, view_head(view_of_thread_pair_sides(&comparison->thread_diff),
-                                       sat_mul(invocation->count, SIDE_COUNT)));
+    struct thread_pair_columns columns = thread_pair_columns(&comparison->thread_diff);
+    struct view view = view_of_thread_pair_sides(&comparison->thread_diff);
+    view.text_columns = columns.items;
+    output_table(invocation, view_head(view, sat_mul(invocation->count, SIDE_COUNT)));
 }
 
 static enum exit_status diff_traces(const struct invocation *invocation,

@@ -14,6 +14,13 @@ static inline enum exit_status diff_status(enum equality equality)
 /* Begins a JSON document with the keys that every diff has, but for `divergences`. */
 struct json diff_begin_json(const struct diff_inputs *inputs, enum equality equality);
 
+/* Prints a side's name and path, and leaves the line open. */
+void diff_write_side(const struct invocation *invocation, const struct diff_inputs *inputs,
+                     enum side side);
+
+/* The same for both sides, a line each. */
+void diff_write_sides(const struct invocation *invocation, const struct diff_inputs *inputs);
+
 /* These compare two reports or two Pin traces, and print the result. */
 enum exit_status diff_reports(const struct invocation *invocation,
                               const struct diff_inputs *inputs);

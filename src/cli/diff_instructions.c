@@ -14,6 +14,7 @@ struct difference {
 
 struct result {
     struct instr_diff diff;
+    struct side_names names; /* in the differences' messages */
     struct difference differences[2];
     size_t count;
     enum equality equality;
@@ -33,8 +34,10 @@ static void read_texts(const struct trace *trace, uint64_t first, size_t count,
 }
 
 static struct difference difference_at(const struct diff_inputs *inputs,
-                                       const struct instr_diff *diff, uint64_t record)
+                                       const struct result *result, uint64_t record)
 {
+    const struct instr_diff *diff = &result->diff;
+    const struct str64 *names = result->names.of;
     const char *unit =
         trace_has(inputs->recording, CAP_INSTRUCTION_RECORDS) ? "instruction" : "access";
     struct str512 texts[SIDE_COUNT];
@@ -44,16 +47,18 @@ static struct difference difference_at(const struct diff_inputs *inputs,
         enum side shorter = diff->has_ended[SIDE_A] ? SIDE_A : SIDE_B;
         return (struct difference){
             shorter == SIDE_A ? "extra" : "missing", record,
-            str512_printf("%c %s after %s %s, and %c goes on with %s", "AB"[shorter],
-                          diff -> problems[shorter].text[0] ? "is cut short" : "ends", unit,
-                          text_count(diff->shared).text, "BA"[shorter], texts[1 - shorter].text)
+            str512_printf("%s %s after %s %s, and %s goes on with %s", names[shorter].text,
+                          diff->problems[shorter].text[0] ? "is cut short" : "ends", unit,
+                          text_count(diff->shared).text, names[!shorter].text,
+                          texts[1 - shorter].text)
         };
     }
     return (struct difference){
         record == diff->record ? "path" : "address", record,
-        str512_printf("%s at %s %s: A has %s, and B %s",
+        str512_printf("%s at %s %s: %s has %s, and %s %s",
                       record == diff->record ? "they part" : "the data's addresses first differ",
-                      unit, text_count(record).text, texts[SIDE_A].text, texts[SIDE_B].text)
+                      unit, text_count(record).text, names[SIDE_A].text, texts[SIDE_A].text,
+                      names[SIDE_B].text, texts[SIDE_B].text)
     };
 }
 
@@ -118,12 +123,13 @@ static void write_difference(const struct invocation *invocation, const struct d
 {
     struct str512 texts[SIDE_COUNT][2 * CONTEXT_RECORDS + 1];
     uint64_t first = max_u64(sat_sub(difference->record, CONTEXT_RECORDS), 1);
+    struct side_names names = diff_inputs_side_names(inputs);
     struct grid grid = { 0 };
     struct text_block text_block = { 0 };
     grid_add_column(&grid, "", false);
     grid_add_column(&grid, "record", true);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        grid_add_column(&grid, side == SIDE_A ? "A" : "B", false);
+        grid_add_column(&grid, names.of[side].text, false);
         read_texts(inputs->sides[side].trace, first, LENGTH(texts[side]), texts[side]);
     }
     for (size_t i = 0; i < LENGTH(texts[0]) && (*texts[SIDE_A][i].text || *texts[SIDE_B][i].text);
@@ -167,14 +173,16 @@ static struct result compare(const struct invocation *invocation, const struct d
     struct result result = {
         .diff = instr_diff_of(inputs->sides[SIDE_A].trace, inputs->sides[SIDE_B].trace,
                               (struct progress_cb){ show_progress, NULL }),
+        .names = given(invocation, OPTION_JSON) ? (struct side_names){ { { "A" }, { "B" } } }
+                                                : diff_inputs_side_names(inputs),
         .equality = EQUALITY_DIFFERENT,
     };
     struct instr_diff *diff = &result.diff;
     output_progress(NULL, NULL, 100);
     if (diff->data_record != UNKNOWN)
-        result.differences[result.count++] = difference_at(inputs, diff, diff->data_record);
+        result.differences[result.count++] = difference_at(inputs, &result, diff->data_record);
     if (diff->record != UNKNOWN)
-        result.differences[result.count++] = difference_at(inputs, diff, diff->record);
+        result.differences[result.count++] = difference_at(inputs, &result, diff->record);
     if (result.count > 0)
         return result;
     for (enum side side = SIDE_A; side < SIDE_COUNT && !is_damaged(diff); side++)
@@ -187,8 +195,7 @@ static struct result compare(const struct invocation *invocation, const struct d
 static void write_text(const struct invocation *invocation, const struct diff_inputs *inputs,
                        const struct result *result)
 {
-    output_line("A  %s", diff_inputs_side_path(inputs, SIDE_A));
-    output_line("B  %s", diff_inputs_side_path(inputs, SIDE_B));
+    diff_write_sides(invocation, inputs);
     if (result->diff.is_relocated)
         output_line("The code was loaded at different addresses, so it is compared page by page%s.",
                     trace_has(inputs->recording, CAP_INSTRUCTION_RECORDS)

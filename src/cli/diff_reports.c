@@ -24,9 +24,15 @@ static void write_json(const struct diff_inputs *inputs, const struct report_dif
 /* Prints a pair's rows, with its totals beneath them in the same columns. */
 static void write_table(const struct invocation *invocation, const struct measurement_diff *pair)
 {
-    const char *const headings[] = {
-        pair->sides[SIDE_A]->grouping, "in B", "event", "A", "B", "change", "metric"
-    };
+    const struct str64 *names = pair->names.of;
+    struct str64 in_b = str64_printf("in %s", names[SIDE_B].text);
+    const char *const headings[] = { pair->sides[SIDE_A]->grouping,
+                                     in_b.text,
+                                     "event",
+                                     names[SIDE_A].text,
+                                     names[SIDE_B].text,
+                                     "change",
+                                     "metric" };
     static const char *const row_keys[] = { "label",  "thread_b", "title",  "text_a",
                                             "text_b", "change",   "metrics" };
     static const char *const total_keys[] = { NULL, NULL, "title", "a", "b", "change", NULL };
@@ -45,15 +51,15 @@ static void write_pair(const struct invocation *invocation, const struct diff_in
 {
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct measurement *own = pair->sides[side];
-        output_line("%c  %s, line %s: %s%s%s", side == SIDE_A ? 'A' : 'B',
-                    diff_inputs_side_path(inputs, side), text_count(own->line).text,
-                    tool_entry(own->tool)->name, *own->title ? " of " : "", own->title);
+        diff_write_side(invocation, inputs, side);
+        output_line(", line %s: %s%s%s", text_count(own->line).text, tool_entry(own->tool)->name,
+                    *own->title ? " of " : "", own->title);
     }
     uint64_t a = pair->sides[SIDE_A]->instructions.total;
     uint64_t b = pair->sides[SIDE_B]->instructions.total;
     if (a != UNKNOWN && b != UNKNOWN)
-        output_line("In all, A has %s and B %s.", text_counted(a, "instruction").text,
-                    text_count(b).text);
+        output_line("In all, %s in %s and %s in %s.", text_counted(a, "instruction").text,
+                    pair->names.of[SIDE_A].text, text_count(b).text, pair->names.of[SIDE_B].text);
     if (pair->pairs_by_name)
         output_line(
             "Their tids cannot be matched, so threads are paired by name, and then in order.");
@@ -70,8 +76,10 @@ enum exit_status diff_reports(const struct invocation *invocation, const struct 
     if (given(invocation, OPTION_JSON)) {
         write_json(inputs, &diff);
     } else {
-        for (size_t i = 0; i < diff.pairs.count; i++)
+        for (size_t i = 0; i < diff.pairs.count; i++) {
+            diff.pairs.items[i].names = diff_inputs_side_names(inputs);
             write_pair(invocation, inputs, &diff.pairs.items[i]);
+        }
         if (diff.unmatched > 0)
             output_line("One file has %s more, with nothing to compare.",
                         text_counted(diff.unmatched, "report").text);

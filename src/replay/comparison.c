@@ -405,6 +405,7 @@ static bool compare_schedules(struct builder *builder)
          side++)
         schedule_close_last_runs(comparison->owned[side], sides[!side]);
     comparison->diff = diff_schedules(builder->recording, sides[SIDE_A], sides[SIDE_B]);
+    comparison->diff->names = diff_inputs_side_names(builder->inputs);
     comparison->diff->is_damaged = comparison_is_damaged(comparison);
     comparison->diff->lacks_windows = comparison->damage.count > 0 && !comparison->diff->is_damaged;
     comparison->subtotals = diff_subtotals(comparison->diff);
@@ -421,8 +422,11 @@ struct comparison *comparison_run(const struct diff_inputs *inputs, struct recor
     comparison->unread_lines[SIDE_A] = comparison->unread_lines[SIDE_B] = UNKNOWN;
     comparison->predicted_foreign_markers = UNKNOWN;
     snapshot_list_damage(recording.snapshot, &comparison->damage);
-    if (trace_has(recording.snapshot->trace, CAP_EXACT_RUNS) ? compare_captures(&builder)
-                                                             : compare_schedules(&builder))
+    bool is_done = trace_has(recording.snapshot->trace, CAP_EXACT_RUNS)
+                       ? compare_captures(&builder)
+                       : compare_schedules(&builder);
+    comparison->thread_diff.side_names = diff_inputs_side_names(inputs);
+    if (is_done)
         return comparison;
     comparison_free(comparison);
     return NULL;

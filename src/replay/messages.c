@@ -4,38 +4,40 @@
 
 static const struct {
     const char *id;
+    const char *reason;
     const char *explanation;
 } causes[CAUSE_COUNT] = {
-    [CAUSE_LOST_RETURN] = { "lost-return",
+    [CAUSE_LOST_RETURN] = { "lost-return", "cpu_schedule omits the move",
                             "cpu_schedule has no entry for a thread's return to a cpu that no "
                             "other thread used meanwhile, so the thread stays where it had moved "
                             "to." },
-    [CAUSE_EMPTY_RUN] = { "empty-run",
+    [CAUSE_EMPTY_RUN] = { "empty-run", "a replay drops an empty run",
                           "The thread ran no instruction on that cpu before it moved on. A replay "
                           "drops such a run, and gives its markers to the next." },
-    [CAUSE_EMPTY_THREAD] = { "empty-thread", "The thread has no instruction, so all its markers go "
-                                             "to one stream." },
-    [CAUSE_START_OF_ONE] = { "start-of-one",
+    [CAUSE_EMPTY_THREAD] = { "empty-thread", "the thread has no instruction",
+                             "The thread has no instruction, so all its markers go "
+                             "to one stream." },
+    [CAUSE_START_OF_ONE] = { "start-of-one", "a segment at 1 does not wait",
                              "A segment that starts at instruction 1 does not wait for the one "
                              "before it, and can take the thread's header." },
-    [CAUSE_INSIDE_INSTRUCTION] = { "inside-instruction",
+    [CAUSE_INSIDE_INSTRUCTION] = { "inside-instruction", "it moved in a rep instruction",
                                    "The thread moved between iterations of a rep instruction, and "
                                    "a replay switches only between instructions." },
-    [CAUSE_TIE_ORDER] = { "tie-order",
+    [CAUSE_TIE_ORDER] = { "tie-order", "entries share a timestamp",
                           "Entries share a timestamp, so their order is a matter of sorting." },
-    [CAUSE_MODULO_CHUNK] = { "modulo-chunk",
+    [CAUSE_MODULO_CHUNK] = { "modulo-chunk", "starts wrap at the chunk size",
                              "The schedule file stores its starts modulo the chunk size." },
-    [CAUSE_BOUNDARY_SHIFT] = { "boundary-shift",
+    [CAUSE_BOUNDARY_SHIFT] = { "boundary-shift", "a replay switches too early",
                                "DynamoRIO's replay switches one instruction early, and the markers "
                                "after that instruction go along with it." },
-    [CAUSE_UNKNOWN] = { "unknown", "None of the known causes fits." },
+    [CAUSE_UNKNOWN] = { "unknown", "unknown", "None of the known causes fits." },
 };
 
 static const struct {
     const char *id;
     const char *explanation;
 } blames[BLAME_COUNT] = {
-    [BLAME_UNKNOWN] = { "unknown", "These accounts do not tell which side is at fault." },
+    [BLAME_UNKNOWN] = { "unknown", "The inputs do not show which side is at fault." },
     [BLAME_SCHEDULE_FILE] = { "schedule-file", "The schedule file departs from the markers, and a "
                                                "faithful replay follows the file." },
     [BLAME_REPLAY_RULES] = { "replay-rules",
@@ -55,11 +57,12 @@ const char *blame_explanation(enum blame blame)
     return blames[blame].explanation;
 }
 
-struct str512 cpu_by_source_text(struct cpu_by_source sources)
+struct str512 cpu_by_source_text(const struct diff *diff, struct cpu_by_source sources)
 {
+    enum side replay = diff->sides[SIDE_B]->source == SCHEDULE_FROM_REPLAY ? SIDE_B : SIDE_A;
     const char *const names[] = {
-        "markers",          "serial_schedule", "cpu_schedule",
-        "predicted replay", "replay A",        sources.replay_a == NO_ID ? "replay" : "replay B"
+        "markers",          "serial_schedule",           "cpu_schedule",
+        "predicted replay", diff->names.of[SIDE_A].text, diff->names.of[replay].text
     };
     const int64_t cpus[] = { sources.markers,   sources.serial_file, sources.schedule_file,
                              sources.predicted, sources.replay_a,    sources.replay };
@@ -83,6 +86,12 @@ const char *cause_explanation(enum cause cause)
     return causes[cause].explanation;
 }
 
+const char *divergence_reason(const struct divergence *divergence)
+{
+    bool is_choice = divergence->cause == CAUSE_UNKNOWN && divergence->blame == BLAME_NOBODY;
+    return is_choice ? "the simulator's choice" : causes[divergence->cause].reason;
+}
+
 const char *divergence_kind_id(enum divergence_kind kind)
 {
     static const char *const ids[DIVERGENCE_KINDS] = {
@@ -95,24 +104,27 @@ const char *divergence_kind_id(enum divergence_kind kind)
     return ids[kind];
 }
 
-/* Returns "the markers" or "cpu_schedule"; or "A" and "B" where both sides are of one kind. */
-static struct str64 side_name(const struct diff *diff, enum side side)
+/* Returns a side's name within a sentence: "the replay", "cpu_schedule", "dynamic-a". */
+static struct str64 side_name(const struct diff *diff, enum side side, bool is_for_json)
 {
     const struct schedule *schedule = diff->sides[side];
+    const char *name = is_for_json ? schedule->name : diff->names.of[side].text;
     if (diff->sides[SIDE_A]->name == diff->sides[SIDE_B]->name)
-        return str64_printf("%s", side == SIDE_A ? "A" : "B");
-    return str64_printf("%s%s", schedule->source == SCHEDULE_FROM_FILE ? "" : "the ",
-                        schedule->name);
+        return str64_printf("%s", !is_for_json ? name : side == SIDE_A ? "A" : "B");
+    return str64_printf("%s%s", schedule->source == SCHEDULE_FROM_FILE ? "" : "the ", name);
 }
 
-static struct str512 describe(const struct diff *diff, const struct divergence *divergence)
+static struct str512 describe(const struct diff *diff, const struct divergence *divergence,
+                              bool is_for_json)
 {
     struct str64 thread = text_thread(divergence->tid);
     struct str64 first = text_count(divergence->instruction);
     struct str64 length = text_counted(divergence->length, "instruction");
     struct str64 cpus[SIDE_COUNT] = { trace_cpu_name(divergence->cpus[SIDE_A]),
                                       trace_cpu_name(divergence->cpus[SIDE_B]) };
-    struct str64 names[SIDE_COUNT] = { side_name(diff, SIDE_A), side_name(diff, SIDE_B) };
+    struct str64 names[SIDE_COUNT] = { side_name(diff, SIDE_A, is_for_json),
+                                       side_name(diff, SIDE_B, is_for_json) };
+    const char *unit = is_for_json ? "" : "instruction ";
     enum side side = divergence->kind == DIVERGENCE_MISSING ? SIDE_A : SIDE_B;
 
     switch (divergence->kind) {
@@ -130,11 +142,12 @@ static struct str512 describe(const struct diff *diff, const struct divergence *
                              length.text, first.text, cpus[SIDE_A].text, names[SIDE_A].text,
                              cpus[SIDE_B].text, names[SIDE_B].text);
     case DIVERGENCE_ORDER:
-        return str512_printf("cpu %s runs %s from %s after %s from %s in %s, but before it in %s",
-                             cpus[SIDE_A].text, thread.text, first.text,
-                             text_thread(divergence->overtaken_tid).text,
-                             text_count(divergence->overtaken_instruction).text, names[SIDE_A].text,
-                             names[SIDE_B].text);
+        return str512_printf(
+            "cpu %s runs %s from %s%s after %s from %s%s in %s, but before it in %s",
+            cpus[SIDE_A].text, thread.text, unit, first.text,
+            text_thread(divergence->overtaken_tid).text, unit,
+            text_count(divergence->overtaken_instruction).text, names[SIDE_A].text,
+            names[SIDE_B].text);
     default:
         if (divergence->repeated)
             return str512_printf("%s runs %s from %s a second time in %s, on cpu %s", thread.text,
@@ -160,6 +173,8 @@ static bool is_hidden_by_serial_file(const struct diff *diff, const struct diver
 /* Returns a hint for a divergence that has none of the named causes. */
 static const char *unknown_cause_hint(const struct diff *diff, const struct divergence *divergence)
 {
+    if (divergence->cause != CAUSE_UNKNOWN)
+        return "";
     if (divergence->tid == NO_ID && divergence->kind == DIVERGENCE_FOREIGN_MARKER)
         return ", which does not say whose it is";
     const struct thread_ref *thread = snapshot_thread(diff->recording.snapshot, divergence->tid);
@@ -182,10 +197,14 @@ static const char *unknown_cause_hint(const struct diff *diff, const struct dive
     return "";
 }
 
+struct str512 divergence_text(const struct diff *diff, const struct divergence *divergence)
+{
+    return str512_printf("%s%s", describe(diff, divergence, false).text,
+                         unknown_cause_hint(diff, divergence));
+}
+
 struct str512 divergence_message(const struct diff *diff, const struct divergence *divergence)
 {
-    struct str512 message = describe(diff, divergence);
-    if (divergence->cause == CAUSE_UNKNOWN)
-        str512_append(&message, "%s", unknown_cause_hint(diff, divergence));
-    return message;
+    return str512_printf("%s%s", describe(diff, divergence, true).text,
+                         unknown_cause_hint(diff, divergence));
 }

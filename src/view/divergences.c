@@ -19,21 +19,31 @@ static void add_cpu_by_source(struct view_row *row, const struct divergence *div
     row->object = NULL;
 }
 
-/* Sets a cell to the number of markers or instructions, shown as "12 moved". */
-static void set_summary(struct view_row *row, const struct divergence *divergence)
+/* Sets a cell to what differs: "12 instructions", "CPU_ID marker". */
+static void set_subject(struct view_row *row, const struct divergence *divergence)
 {
-    static const char *const words[DIVERGENCE_KINDS] = {
-        [DIVERGENCE_FOREIGN_MARKER] = "foreign",
-        [DIVERGENCE_PLACEMENT] = "moved",
-        [DIVERGENCE_ORDER] = "early",
-        [DIVERGENCE_MISSING] = "missing",
-        [DIVERGENCE_EXTRA] = "extra",
-    };
     bool is_marker = divergence->kind == DIVERGENCE_FOREIGN_MARKER;
     uint64_t amount = is_marker ? divergence->count : divergence->length;
     struct str64 text =
-        str64_printf("%s %s", text_short_count(amount, 6).text, words[divergence->kind]);
-    view_set(row, amount, is_marker && amount == 1 ? "foreign marker" : text.text);
+        str64_printf("%s %s%s", text_short_count(amount, is_marker ? 3 : 5).text,
+                     is_marker ? "CPU_ID marker" : "instruction", amount == 1 ? "" : "s");
+    view_set(row, amount, is_marker && amount == 1 ? "CPU_ID marker" : text.text);
+}
+
+/* Returns where or when a side has the subject: "cpu 3", "before T165", "not run". */
+static struct str64 side_text(const struct divergence *divergence, enum side side)
+{
+    bool is_one_sided =
+        divergence->kind == DIVERGENCE_MISSING || divergence->kind == DIVERGENCE_EXTRA;
+    bool has_work = side == (divergence->kind == DIVERGENCE_MISSING ? SIDE_A : SIDE_B);
+    if (divergence->kind == DIVERGENCE_ORDER)
+        return str64_printf("%s %s", side == SIDE_A ? "after" : "before",
+                            text_thread(divergence->overtaken_tid).text);
+    if (divergence->repeated)
+        return str64_printf("%s", has_work ? "twice" : "once");
+    if (is_one_sided && !has_work)
+        return str64_printf("not run");
+    return str64_printf("cpu %s", text_id(divergence->cpus[side]).text);
 }
 
 static void divergence_columns(struct view_row *row)
@@ -56,12 +66,12 @@ static void divergence_columns(struct view_row *row)
 
     row->is_extra = true;
     view_add_label(row, divergence->tid, UNKNOWN);
-    COLUMN_SHOWN(
-        row, "cpus", (uint64_t)cpus[SIDE_A],
-        str64_printf("%s, %s", text_id(cpus[SIDE_A]).text, text_id(cpus[SIDE_B]).text).text);
+    COLUMN_SHOWN(row, "in_a", (uint64_t)cpus[SIDE_A], side_text(divergence, SIDE_A).text);
+    COLUMN_SHOWN(row, "in_b", (uint64_t)cpus[SIDE_B], side_text(divergence, SIDE_B).text);
+    COLUMN_WORD(row, "reason", divergence_reason(divergence));
     row->style =
         divergence->kind == DIVERGENCE_FOREIGN_MARKER ? CELL_STYLE_WARNING : CELL_STYLE_ERROR;
-    COLUMN(row, "what", CELL_COUNT, set_summary(row, divergence));
+    COLUMN(row, "what", CELL_COUNT, set_subject(row, divergence));
 }
 
 struct view view_of_divergences(const struct diff *diff)
@@ -81,7 +91,8 @@ struct view view_of_divergence_groups(const struct diff *diff)
 static struct str64 subtotal_name(const struct subtotal *subtotal)
 {
     if (subtotal->grouping == GROUP_BY_CAUSE)
-        return str64_printf("%s", cause_id((enum cause)subtotal->id));
+        return str64_printf("%s%s", cause_id((enum cause)subtotal->id),
+                            subtotal->id == CAUSE_UNKNOWN ? " cause" : "");
     return subtotal->grouping == GROUP_BY_THREAD
                ? text_thread(subtotal->id)
                : str64_printf("cpu %s", text_id(subtotal->id).text);

@@ -12,10 +12,12 @@ static struct str64 ratio_text(double a, double b)
     return ratio >= 2 ? str64_printf("x%.2f", ratio) : str64_printf("%+.2f%%", (ratio - 1) * 100);
 }
 
-static struct str64 change_text(const struct report_diff_row *row)
+static struct str64 change_text(const struct measurement_diff *diff,
+                                const struct report_diff_row *row)
 {
     if (!row->sides[0].scope || !row->sides[1].scope)
-        return str64_printf("only in %s", row->sides[0].scope ? "A" : "B");
+        return str64_printf("only in %s",
+                            diff->names.of[row->sides[0].scope ? SIDE_A : SIDE_B].text);
     if (row->equality != EQUALITY_DIFFERENT)
         return str64_printf(row->equality == EQUALITY_EQUAL ? "=" : "?");
     return ratio_text(row->sides[0].counter_value.value, row->sides[1].counter_value.value);
@@ -54,7 +56,7 @@ static void row_columns(struct view_row *row)
     COLUMN_TEXT(row, "title", counter_name(either->counter).text);
     COLUMN_TEXT(row, "text_a", a->scope ? counter_value_number(&a->counter_value).text : "-");
     COLUMN_TEXT(row, "text_b", b->scope ? counter_value_number(&b->counter_value).text : "-");
-    COLUMN_TEXT(row, "change", change_text(pair).text);
+    COLUMN_TEXT(row, "change", change_text(diff, pair).text);
     row->is_absent = !pair->differs_in_metric;
     COLUMN_TEXT(row, "metrics",
                 str512_printf("%s -> %s", a->counter_value.metric, b->counter_value.metric).text);

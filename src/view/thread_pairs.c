@@ -41,27 +41,32 @@ struct view view_of_thread_pairs(const struct thread_diff *thread_diff)
                           .context = thread_diff };
 }
 
-/* Returns "waiting +3.20 ms" for the time that changed most; the name if only B has the thread. */
+/* Returns "+299 instructions", or else "waiting +3.20 ms" for the time that changed most. Returns
+ * the name if only B has the thread. */
 static struct str512 change_text(const struct thread_pair *pair, const char *b_name)
 {
-    if (pair->sides[SIDE_A].tid == NO_ID || pair->sides[SIDE_B].tid == NO_ID)
+    const struct thread *a = &pair->sides[SIDE_A];
+    const struct thread *b = &pair->sides[SIDE_B];
+    uint64_t instructions = thread_pair_change(pair, MEASURE_INSTRUCTIONS);
+    if (a->tid == NO_ID || b->tid == NO_ID)
         return str512_printf("%s", b_name);
+    if (instructions > 0)
+        return str512_printf("%c%s", b->instructions > a->instructions ? '+' : '-',
+                             text_counted(instructions, "instruction").text);
     enum measure measure =
         thread_pair_change(pair, MEASURE_WAITING_NS) > thread_pair_change(pair, MEASURE_RUNNING_NS)
             ? MEASURE_WAITING_NS
             : MEASURE_RUNNING_NS;
     uint64_t ns = thread_pair_change(pair, measure);
-    bool has_grown = thread_measure(&pair->sides[SIDE_B], measure) >
-                     thread_measure(&pair->sides[SIDE_A], measure);
+    bool has_grown = thread_measure(b, measure) > thread_measure(a, measure);
     return ns == 0 ? (struct str512){ "" }
                    : str512_printf("%s %c%s", measures[measure].heading, has_grown ? '+' : '-',
                                    text_duration(ns).text);
 }
 
-static struct str64 measure_text(const struct thread_diff *thread_diff, enum measure measure,
-                                 uint64_t value)
+static struct str64 measure_text(enum measure measure, uint64_t value)
 {
-    int width = !thread_diff->are_by_name ? 9 : measure >= MEASURE_MIGRATIONS ? 5 : 8;
+    int width = measure == MEASURE_INSTRUCTIONS ? 9 : measure >= MEASURE_MIGRATIONS ? 5 : 8;
     return measures[measure].type == CELL_NS ? text_duration(value)
                                              : text_short_count(value, width);
 }
@@ -79,42 +84,52 @@ static void side_columns(struct view_row *row)
     const char *a_name = strings_get(&thread_diff->names[SIDE_A], a->name);
     const char *b_name = strings_get(&thread_diff->names[SIDE_B], pair.sides[SIDE_B].name);
     COLUMN_WORD(row, "pair", is_a ? text_count(row->index / SIDE_COUNT + 1).text : NULL);
-    COLUMN_WORD(row, "side", is_a ? "A" : "B");
+    COLUMN_TEXT(row, "side", thread_diff->side_names.of[is_a ? SIDE_A : SIDE_B].text);
     COLUMN_TEXT(row, "name", a_name);
     COLUMN_SHOWN(row, "tid", (uint64_t)a->tid,
                  own->tid == NO_ID ? "no thread" : text_id(own->tid).text);
     row->is_absent = own->tid == NO_ID;
     for (enum measure i = 0; i < MEASURE_COUNT; i++) {
         COLUMN_SHOWN(row, measures[i].key, thread_measure(a, i),
-                     measure_text(thread_diff, i, thread_measure(own, i)).text);
+                     measure_text(i, thread_measure(own, i)).text);
         row->cells[row->cell_count - 1].number = thread_measure(a, i); /* even if it is absent */
     }
-    COLUMN_TEXT(row, "note", is_a ? a_name : change_text(&pair, b_name).text);
+    struct str512 note = is_a ? str512_printf("%s", a_name) : change_text(&pair, b_name);
+    row->is_absent |= !*note.text;
+    COLUMN_TEXT(row, "note", note.text);
+}
+
+struct thread_pair_columns thread_pair_columns(const struct thread_diff *thread_diff)
+{
+    int side = -(int)max_u64((uint64_t)side_names_width(&thread_diff->side_names), strlen("side"));
+    if (thread_diff->are_by_name)
+        return (struct thread_pair_columns){ {
+            { "side", "side", 1, side },
+            { "tid", "tid", 1, 9 },
+            { "running_ns", "running", 1, 8 },
+            { "waiting_ns", "waiting", 1, 8 },
+            { "worst_delay_ns", "worst", 1, 8 },
+            { "switches", "switches", 1, 8 },
+            { "migrations", "moves", 1, 5 },
+            { "cpus", "cpus", 1, 4 },
+            { "note", "name, change", 2, 0 },
+        } };
+    return (struct thread_pair_columns){ {
+        { "pair", "pair", 0, 5 },
+        { "side", "side", 1, side },
+        { "tid", "tid", 1, 9 },
+        { "instructions", "instrs", 1, 9 },
+        { "running_ns", "running", 1, 8 },
+        { "waiting_ns", "waiting", 1, 8 },
+        { "switches", "switches", 1, 8 },
+        { "migrations", "moves", 1, 5 },
+        { "cpus", "cpus", 1, 4 },
+        { "note", "change", 2, 0 },
+    } };
 }
 
 struct view view_of_thread_pair_sides(const struct thread_diff *thread_diff)
 {
-    static const struct text_column by_order[] = {
-        { "pair", "pair", 0, 5 },          { "side", "", 1, 1 },
-        { "tid", "tid", 1, 10 },           { "instructions", "instrs", 1, 9 },
-        { "running_ns", "running", 1, 9 }, { "waiting_ns", "waiting", 1, 9 },
-        { "switches", "switches", 1, 9 },  { "migrations", "moves", 1, 9 },
-        { "cpus", "cpus", 1, 9 },          { 0 },
-    };
-    static const struct text_column by_name[] = {
-        { "pair", "pair", 0, 5 },
-        { "side", "", 1, 1 },
-        { "tid", "tid", 1, 9 },
-        { "running_ns", "running", 1, 8 },
-        { "waiting_ns", "waiting", 1, 8 },
-        { "worst_delay_ns", "worst", 1, 8 },
-        { "switches", "switches", 1, 8 },
-        { "migrations", "moves", 1, 5 },
-        { "cpus", "cpus", 1, 5 },
-        { "note", "name", 2, 0 },
-        { 0 },
-    };
     return (struct view){ "thread_pair_sides", side_columns,
-                          thread_diff->are_by_name ? by_name : by_order,
-                          table_count(thread_diff->rows), .context = thread_diff };
+                          .count = table_count(thread_diff->rows), .context = thread_diff };
 }

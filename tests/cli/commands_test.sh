@@ -133,7 +133,7 @@ test_diff_of_a_trace_and_its_replay() {
     expect 1 diff samples/pool8/replay --json
     same "$(jq -c .divergences out)" "$(jq -c .divergences both)"
     expect 1 diff samples/pool8/trace samples/pool8/replay
-    has out "10 foreign markers" "stream=cpu is 0=0 1=1"
+    has out "10 foreign markers" "replay  samples/pool8/replay" "each output stream is the cpu of its number"
 }
 
 test_the_benign_shift_alone_leaves_a_replay_equal() {

@@ -65,3 +65,21 @@ test_a_replay_without_its_trace_says_so() {
     expect 1 diff cores
     has out "No recorded trace was found"
 }
+
+# names_of A B NAMES: the text has these names for two copies of a trace at these paths.
+names_of() {
+    mkdir -p "$(dirname "$1")" "$(dirname "$2")"
+    for path in "$1" "$2"; do [ -e "$path" ] || cp -R original "$path"; done
+    expect 0 diff "$1" "$2"
+    same "$(sed -n '1,2s/  .*//p' out | paste -sd,)" "$3"
+}
+
+test_sides_of_one_kind_are_named_by_their_paths() {
+    mktrace original "thread 7 at 10 2 run 5 exit"
+    names_of pair-before/trace pair-after/trace before,after
+    names_of dynamic-a.dir dynamic-b.dir/ dynamic-a,dynamic-b
+    names_of runs/1/trace runs/2/trace "trace 1,trace 2"
+    names_of drmemtrace.server.101.5.dir drmemtrace.server.202.5.dir "trace 101,trace 202"
+    names_of run run.old run,run.old
+    names_of run run first,second
+}

@@ -121,7 +121,7 @@ test_a_diff_totals_what_is_missing() {
     cp -R samples/pool8/replay replay
     rm -f replay/*000002*
     expect 1 diff samples/pool8 replay
-    has out "32,000 instructions missing from B" "which has no file for that cpu"
+    has out "32,000 instructions missing from replay" "which has no file for that cpu"
     expect 1 diff samples/pool8 replay --json
     json '[.divergences[] | select(.kind == "missing") | .fault] | unique' '["unknown"]'
     refused "one shard lacks the other threads" diff samples/pool8/trace/*162* replay

@@ -102,8 +102,10 @@ test_the_timeline_zooms_and_pans() {
 
 test_diff_mode_opens_at_the_first_real_divergence() {
     start 200x60 "weft diff samples/pool8/trace samples/pool8/replay"
-    sees "10 foreign markers" "▲ 1/11  T162's marker for cpu 3" "41 benign folded away" "cpu 4 A" \
-        "this marker is delivered on the stream of cpu 4" "stream=cpu is 0=0"
+    sees "10 foreign markers" "▲ 1/11  T162's marker for cpu 3" "41 benign, not listed" "cpu 4 A" \
+        "replay     This marker is delivered on cpu 4."
+    on_one_row "what  *trace  replay" "cause"
+    on_one_row "CPU_ID marker  *cpu 3  cpu 4" "boundary-shift"
     press ']' ']'
     sees "▲ 3/11  T162 runs 602 instructions from 22,417" "T162:r30437 "
     has colours $'\033[48;5;160mA' # the displaced work, highlighted
@@ -119,7 +121,8 @@ test_d_compares_the_markers_with_cpu_schedule() {
     start 80x24 "weft samples/pool8"
     sees "weft"
     press D
-    sees "603 displaced" "603 moved" "lost-return"
+    sees "603 displaced" "markers  cpu_schedule  why"
+    on_one_row "603 instructions  *cpu 3  *cpu 4" "cpu_schedule omits the move"
 }
 
 test_d_without_a_schedule_says_why_and_stays() {
@@ -256,14 +259,16 @@ test_diff_mode_aligns_the_runs_and_gives_a_verdict() {
     start 150x42 "weft diff samples/pool8/trace samples/pool8/replay"
     sees "▲ 1/" "replay-rules"
     press ']' ']'
-    sees "3 < A 602" "> A 602" "= 12 runs" "schedule-file: " "predicted replay: cpu 4"
+    sees "3 < A 602" "> A 602" "0 same for 31,366 instr" "(schedule-file)" "predicted replay: cpu 4"
     press 1 j
     sees "is delivered on cpu 5" "(empty-run)"
 }
 
 test_different_runs_open_as_pairs() {
     start 100x24 "weft diff samples/pool8 samples/late-thread"
-    sees "different runs" "6 Pairs" "28,335"
+    sees "different runs" "6 Thread pairs"
+    on_one_row "1 pool8 " "28,335"
+    on_one_row "late-thread " "-2,527 instructions"
 }
 
 test_a_sorted_pane_can_lose_all_its_rows() {
@@ -278,7 +283,7 @@ test_a_sorted_pane_can_lose_all_its_rows() {
 
 test_each_mode_keeps_its_own_order() {
     start 150x36 "weft diff samples/pool8 samples/late-thread"
-    sees "6 Pairs"
+    sees "6 Thread pairs"
     press z 1 '>'
     sees "tid ▲"
     press D

@@ -221,14 +221,14 @@ test_the_help_and_the_statistics_are_searched_too() {
     lacks screen "No line matches"
 }
 
-test_the_accounts_are_searched_before_the_records() {
+test_the_explanation_is_searched_before_the_records() {
     start 100x16 "weft diff samples/pool8/trace samples/pool8/replay"
     sees different
     press 6
-    sees "A markers"
-    lacks screen "in a replay of"
-    types "/in a replay"
-    sees "in a replay of"
+    sees "at fault"
+    lacks screen "each output stream is"
+    types "/output stream"
+    sees "each output stream is the cpu of its number"
     types /SIGUSR1
     sees "T173:r10872 "
 }

@@ -1,9 +1,9 @@
 /* The Runs pane of a diff: both sides' runs in two columns, cpu by cpu, with equal ones folded. */
 #include "pane.h"
+#include "weft/model/thread_text.h"
 
 enum {
     LENGTH_WIDTH = 7,
-    WIDTH_FOR_STARTS = 24,
 };
 
 static uint64_t count(const struct pane *pane)
@@ -35,9 +35,17 @@ static void draw_heading(const struct pane *pane, const struct canvas *row)
     canvas_text(row, 0, 0, ROLE_HEADING, "%*s", first_column(pane) - 1, "cpu");
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         struct canvas column = column_of(pane, row, side);
-        canvas_text(&column, 0, 0, ROLE_HEADING, "%c %s", side == SIDE_A ? 'A' : 'B',
-                    pane->results->diff->sides[side]->name);
+        canvas_text(&column, 0, 0, ROLE_HEADING, "%s", pane->results->diff->names.of[side].text);
     }
+}
+
+/* Draws the first of several wordings that fits, or else the last. */
+static void draw_fitting(const struct canvas *row, int x, enum role role, const struct str64 *texts,
+                         size_t count)
+{
+    while (count-- > 1 && x + canvas_measure(texts->text) >= row->area.width)
+        texts++;
+    canvas_text(row, x, 0, role, "%s", texts->text);
 }
 
 static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
@@ -45,20 +53,25 @@ static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t
     const struct results *results = pane->results;
     struct aligned_row run = aligned_row_at(results->diff_result->alignment, index);
     struct str64 length = text_short_count(run.length, LENGTH_WIDTH);
+    struct str64 whole = text_counted(run.length, "instruction");
+    struct str64 brief = str64_printf("%s instr%s", length.text, run.length == 1 ? "" : "s");
     canvas_text(row, 0, 0, ROLE_TEXT, "%*s", first_column(pane) - 1, text_id(run.cpu).text);
     if (run.in[SIDE_A] && run.in[SIDE_B]) {
-        canvas_text(row, first_column(pane), 0, ROLE_FAINT, "= %s, %s",
-                    text_counted(run.pieces, "run").text, length.text);
+        const struct str64 texts[] = {
+            str64_printf("same for %s in %s", whole.text, text_counted(run.pieces, "run").text),
+            str64_printf("same for %s", whole.text), str64_printf("same for %s", brief.text)
+        };
+        draw_fitting(row, first_column(pane), ROLE_FAINT, texts, LENGTH(texts));
         return;
     }
     struct canvas column = column_of(pane, row, run.in[SIDE_A] ? SIDE_A : SIDE_B);
     canvas_text(&column, 0, 0, ROLE_ERROR, "%c", run.in[SIDE_A] ? '<' : '>');
-    int x = canvas_text(
-        &column,
-        draw_thread_label(results, &column, 2, snapshot_thread(results->snapshot, run.tid)) + 1, 0,
-        ROLE_TEXT, "%s", length.text);
-    if (column.area.width >= WIDTH_FOR_STARTS)
-        canvas_text(&column, x, 0, ROLE_FAINT, " from %s", text_count(run.start + 1).text);
+    int x = draw_thread_label(results, &column, 2, snapshot_thread(results->snapshot, run.tid));
+    struct str64 thread = text_thread(run.tid);
+    const struct str64 texts[] = { str64_printf("%s, %s from %s", thread.text, brief.text,
+                                                text_count(run.start + 1).text),
+                                   str64_printf("%s, %s", thread.text, brief.text), brief, length };
+    draw_fitting(&column, x + 1, ROLE_TEXT, texts, LENGTH(texts));
 }
 
 static void select_row(struct pane *pane, uint64_t index)

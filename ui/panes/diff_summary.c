@@ -20,7 +20,7 @@ static struct view view(const struct pane *pane)
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
     ADD_COLUMN(columns, "label", NULL, 1, -thread_label_width(pane->results));
-    ADD_COLUMN(columns, "name", NULL, 1);
+    ADD_COLUMN(columns, "name", "divergences of", 1);
     ADD_COLUMN(columns, "divergences", "count", 1, FIGURE_WIDTH,
                .x = columns->room - 2 * (FIGURE_WIDTH + 1), .order = DESCENDING);
     ADD_COLUMN(columns, "instructions", "instrs", 1, FIGURE_WIDTH, .order = DESCENDING);

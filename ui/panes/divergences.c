@@ -1,4 +1,6 @@
 /* The Divergences pane: where two schedules differ, with like neighbours folded into groups. */
+#include <stdlib.h>
+
 #include "../jumps.h"
 #include "site_pane.h"
 
@@ -9,14 +11,62 @@ static struct view view(const struct pane *pane)
                : (struct view){ 0 };
 }
 
+enum {
+    SUBJECT_WIDTH = 18
+};
+
+static void add_side_column(const struct pane *pane, struct pane_columns *columns, enum side side)
+{
+    const struct diff *diff = pane->results->diff;
+    const char *name = diff ? diff->names.of[side].text : "";
+    size_t width = strlen("cpu ") + (size_t)cpu_width(pane->results);
+    if (diff && diff->instructions[DIVERGENCE_MISSING] + diff->instructions[DIVERGENCE_EXTRA] > 0)
+        width = max_u64(width, strlen("not run"));
+    if (diff && diff->instructions[DIVERGENCE_ORDER] > 0)
+        width = max_u64(width, strlen(side == SIDE_A ? "after T" : "before T") +
+                                   (size_t)tid_width(pane->results));
+    ADD_COLUMN(columns, side == SIDE_A ? "in_a" : "in_b", name, 2,
+               -(int)max_u64(width, (uint64_t)canvas_measure(name)),
+               .order = side == SIDE_A ? ASCENDING : UNSORTED, .sort_name = "cpu");
+}
+
+/* The cells that the diff's causes take. */
+struct cause_widths {
+    int id, reason;
+};
+
+static struct cause_widths cause_widths_of(const struct pane *pane)
+{
+    size_t id = strlen("cause");
+    size_t reason = strlen("why");
+    for (enum cause cause = 0; cause < CAUSE_COUNT && pane->results->diff; cause++) {
+        struct divergence widest = { .cause = cause, .blame = BLAME_NOBODY };
+        for (enum divergence_kind kind = 0; kind < DIVERGENCE_KINDS; kind++) {
+            if (pane->results->diff->by_cause[kind][cause] == 0)
+                continue;
+            id = max_u64(id, strlen(cause_id(cause)));
+            reason = max_u64(reason, strlen(divergence_reason(&widest)));
+        }
+    }
+    return (struct cause_widths){ (int)id, (int)reason };
+}
+
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
-    int cpus_width = (int)max_u64((uint64_t)cpu_width(pane->results) * 2 + 3, sizeof "cpu A, B");
     add_thread_columns(pane, columns, 1);
-    ADD_COLUMN(columns, "what", "what", 2, -15, .order = DESCENDING);
-    ADD_COLUMN(columns, "cpus", "cpu A, B", 1, -cpus_width, .order = ASCENDING, .sort_name = "cpu");
-    ADD_COLUMN(columns, "cause", "cause", 1, -19, .order = ASCENDING);
-    ADD_COLUMN(columns, "time", "time", 0, time_width(pane->results), 2, .order = ASCENDING);
+    ADD_COLUMN(columns, "what", "what", 2, -SUBJECT_WIDTH, .order = DESCENDING);
+    add_side_column(pane, columns, SIDE_A);
+    add_side_column(pane, columns, SIDE_B);
+    int room = columns->room;
+    for (size_t i = 0; i < columns->count; i++)
+        room -= columns->items[i].gap + abs(columns->items[i].width);
+    /* The cause is in words where they fit, and its id then gives way first. */
+    struct cause_widths widths = cause_widths_of(pane);
+    bool has_reason = room >= widths.reason + 2;
+    if (has_reason)
+        ADD_COLUMN(columns, "reason", "why", 2, -widths.reason);
+    ADD_COLUMN(columns, "time", "time", 1, time_width(pane->results), 2, .order = ASCENDING);
+    ADD_COLUMN(columns, "cause", "cause", 2, -widths.id, has_reason ? 3 : 0, .order = ASCENDING);
     if (trace_has_sites(pane->results->trace))
         ADD_COLUMN(columns, "site", "function", 2, -16, 1, .order = ASCENDING);
 }
@@ -49,7 +99,7 @@ static struct str512 detail(const struct pane *pane)
     if (site_pane_is_partial(pane))
         return str512_printf("so far");
     uint64_t benign = diff ? table_count(diff->divergences) - diff->real_count : 0;
-    return benign > 0 ? str512_printf("%s benign folded away", text_count(benign).text)
+    return benign > 0 ? str512_printf("%s benign, not listed", text_count(benign).text)
                       : str512_printf("%s", "");
 }
 

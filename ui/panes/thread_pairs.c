@@ -13,7 +13,8 @@ static struct view view(const struct pane *pane)
 
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
-    for (const struct text_column *column = view(pane).text_columns; column->key; column++)
+    struct thread_pair_columns text = thread_pair_columns(pairs_in(pane));
+    for (const struct text_column *column = text.items; column->key; column++)
         ADD_COLUMN(columns, column->key, column->heading, column->gap, column->width);
 }
 
@@ -45,10 +46,10 @@ static struct str512 detail(const struct pane *pane)
     if (caveats->count > 0)
         return str512_printf("beware, %s", caveats->items[0].message);
     if (pairs_in(pane)->are_by_tid)
-        return str512_printf("threads by tid");
+        return str512_printf("paired by tid");
     return str512_printf("%s", pairs_in(pane)->are_by_name
-                                   ? "threads by name, the most changed first"
-                                   : "threads in order of creation");
+                                   ? "paired by name, the most changed first"
+                                   : "paired in order of creation");
 }
 
 static const struct sort_column sortable[] = {
@@ -65,6 +66,6 @@ static const struct sort_column sortable[] = {
 };
 
 const struct pane_type thread_pairs_pane = {
-    TABLE_PANE("Pairs", add_columns), .sortable = sortable, .draw_heading = table_pane_draw_heading,
-    .location_of = location_of,       .detail = detail,
+    TABLE_PANE("Thread pairs", add_columns), .tab_name = "Pairs",        .sortable = sortable,
+    .draw_heading = table_pane_draw_heading, .location_of = location_of, .detail = detail,
 };

@@ -33,6 +33,7 @@ enum {
 /* The comparison of one measurement from each side. */
 struct measurement_diff {
     const struct measurement *sides[2];
+    struct side_names names;             /* the caller sets these, for text */
     size_t number;                       /* of the pair, from 1 */
     VECTOR(struct report_diff_row) rows; /* in A's order, then the rows that only B has */
     struct report_diff_total totals[MAX_REPORT_DIFF_TOTALS];

@@ -24,6 +24,7 @@ struct thread_pair {
 struct thread_diff {
     struct table *rows;               /* struct thread: A's and then B's, for each pair */
     struct strings names[SIDE_COUNT]; /* the names in `rows`; they outlive the snapshots */
+    struct side_names side_names;     /* the caller sets these */
     bool are_by_name;                 /* if so, the pairs whose times changed most come first */
     bool are_by_tid;
     enum equality equality;

@@ -81,5 +81,5 @@ bool schedule_starts_run(const struct schedule *schedule, int64_t tid, uint64_t 
 /* Returns the row of a thread's first run that starts at or after an ordinal. */
 uint64_t schedule_seek(const struct schedule *schedule, int64_t tid, uint64_t start);
 
-/* Returns "as traced, so stream=cpu is 0=0 1=4". The caller frees it. */
+/* Returns "scheduled as traced; stream 0 is cpu 2, 1 is cpu 4". The caller frees it. */
 char *schedule_mapping_text(const struct schedule *schedule);

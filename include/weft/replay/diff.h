@@ -60,6 +60,7 @@ TABLE_OF(divergence)
 struct diff {
     struct recording recording;
     const struct schedule *sides[SIDE_COUNT];
+    struct side_names names;   /* the caller sets these */
     struct table *divergences; /* in time order, the benign ones last */
     struct table *groups;      /* the real divergences, with similar foreign markers folded */
     uint64_t group_count;      /* the valid rows of `groups`, which may be `divergences` itself */
@@ -114,7 +115,7 @@ struct cpu_by_source diff_cpu_by_source_of(const struct diff *diff,
                                            const struct divergence *divergence);
 
 /* Returns "markers: cpu 3, cpu_schedule: cpu 4", or nothing unless two sources give a cpu. */
-struct str512 cpu_by_source_text(struct cpu_by_source sources);
+struct str512 cpu_by_source_text(const struct diff *diff, struct cpu_by_source sources);
 
 /* A row of the side-by-side view of a cpu's runs. A row on both sides is a folded equal stretch. */
 struct aligned_row {
@@ -165,6 +166,12 @@ const char *blame_explanation(enum blame blame);
 const char *divergence_kind_id(enum divergence_kind kind);
 const char *cause_id(enum cause cause);
 const char *cause_explanation(enum cause cause);
+
+/* Returns a divergence's cause in a few words, which need no glossary as its id does. */
+const char *divergence_reason(const struct divergence *divergence);
+
+/* These describe a divergence: with the sides' names, and for JSON, whose sides are A and B. */
+struct str512 divergence_text(const struct diff *diff, const struct divergence *divergence);
 struct str512 divergence_message(const struct diff *diff, const struct divergence *divergence);
 
 /* The lanes of both sides, on the recording's clock, since a replay has none of its own. */

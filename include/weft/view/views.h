@@ -60,6 +60,13 @@ struct view view_of_thread_pairs(const struct thread_diff *thread_diff);
 /* Two rows for each pair of threads, one for each side. */
 struct view view_of_thread_pair_sides(const struct thread_diff *thread_diff);
 
+/* That view's text columns, whose widths depend on the sides' names. */
+struct thread_pair_columns {
+    struct text_column items[11];
+};
+
+struct thread_pair_columns thread_pair_columns(const struct thread_diff *thread_diff);
+
 /* A measurement's counter values, and its threads. */
 struct view view_of_report_values(const struct measurement *measurement);
 struct view view_of_report_threads(const struct measurement *measurement);

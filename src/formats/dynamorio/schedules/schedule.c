@@ -50,10 +50,18 @@ struct schedule *schedule_from_listing(const struct snapshot *listing,
 
 char *schedule_mapping_text(const struct schedule *schedule)
 {
-    char *text = memory_printf("%sas traced, so stream=cpu is", schedule->as_traced ? "" : "not ");
-    for (size_t i = 0; i < schedule->mapping.count; i++)
-        memory_append(&text, " %s=%s", text_id(schedule->mapping.items[i].core).text,
-                      text_id(schedule->mapping.items[i].cpu).text);
+    const struct core_mapping *items = schedule->mapping.items;
+    size_t count = schedule->mapping.count;
+    size_t alike = 0;
+    while (alike < count && items[alike].core == items[alike].cpu)
+        alike++;
+    char *text =
+        memory_printf("scheduled %s; ", schedule->as_traced ? "as traced" : "by the simulator");
+    if (alike == count)
+        memory_append(&text, "each output stream is the cpu of its number");
+    for (size_t i = 0; i < count && alike < count; i++)
+        memory_append(&text, "%s %s is cpu %s", i == 0 ? "output stream" : ",",
+                      text_id(items[i].core).text, text_id(items[i].cpu).text);
     return text;
 }
 
