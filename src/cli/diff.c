@@ -304,7 +304,7 @@ static void write_json_threads(const struct diff_inputs *inputs, const struct sn
 }
 
 static void write_changes(const struct invocation *invocation, const struct snapshot *a,
-                          const struct comparison *comparison)
+                          const struct comparison *comparison, uint64_t count)
 {
     const struct capture_diff *diff = comparison->capture_diff;
     struct text_block block = { 0 };
@@ -312,10 +312,9 @@ static void write_changes(const struct invocation *invocation, const struct snap
     output_newline();
     capture_diff_summarise(diff, &block);
     for (size_t i = 0; i < comparison->caveats.count; i++)
-        text_block_add(&block, false, "Beware, %s.", comparison->caveats.items[i].message);
+        text_block_add(&block, false, "Warning: %s.", comparison->caveats.items[i].message);
     capture_diff_add_notes(diff, &block);
-    capture_diff_tabulate(
-        diff, given(invocation, OPTION_COUNT) ? invocation->count : CAPTURE_DIFF_ROWS, &block);
+    capture_diff_tabulate(diff, count, &block);
     output_text_block(invocation, &block);
 }
 
@@ -327,18 +326,24 @@ static void write_threads(const struct invocation *invocation, const struct diff
         write_json_threads(inputs, a, comparison);
         return;
     }
+    uint64_t count = comparison->capture_diff && !given(invocation, OPTION_COUNT)
+                         ? CAPTURE_DIFF_ROWS
+                         : invocation->count;
     diff_write_sides(invocation, inputs);
     if (comparison->capture_diff)
-        write_changes(invocation, a, comparison);
+        write_changes(invocation, a, comparison, count);
     output_newline();
     output_line("%s", thread_diff_verdict(&comparison->thread_diff).text);
     for (size_t i = 0; i < comparison->caveats.count && !comparison->capture_diff; i++)
-        output_line("Beware, %s.", comparison->caveats.items[i].message);
+        output_line("Warning: %s.", comparison->caveats.items[i].message);
     output_newline();
     struct thread_pair_columns columns = thread_pair_columns(&comparison->thread_diff);
     struct view view = view_of_thread_pair_sides(&comparison->thread_diff);
     view.text_columns = columns.items;
-    output_table(invocation, view_head(view, sat_mul(invocation->count, SIDE_COUNT)));
+    output_table(invocation, view_head(view, sat_mul(count, SIDE_COUNT)));
+    if (view.count / SIDE_COUNT > count)
+        output_line("and %s; -n COUNT or --json lists them",
+                    text_counted(view.count / SIDE_COUNT - count, "more pair").text);
 }
 
 static enum exit_status diff_traces(const struct invocation *invocation,

@@ -351,7 +351,8 @@ static bool compare_selected(struct builder *builder, const struct compared_capt
                          a->snapshot->trace->path, b->snapshot->trace->path,
                          scope_text(&a->scope, a->snapshot).text);
     add_damage(comparison, &b->snapshot->findings);
-    comparison->capture_diff = capture_diff_new(captures, builder->workspace);
+    comparison->capture_diff =
+        capture_diff_new(captures, diff_inputs_side_names(builder->inputs), builder->workspace);
     if (!comparison->capture_diff)
         return error_set(builder->error, "%s: reading was cancelled", b->snapshot->trace->path);
     comparison->thread_diff =

@@ -7,10 +7,8 @@ enum {
     TOLD_CHANGES = 3,
     TOLD_CPU_CHANGES = 2,
     LISTED_CPU_RANGES = 8,
-    LISTED_FRACTION = 10, /* of the noise, and of its difference, that a listed row weighs */
+    LISTED_FRACTION = 10, /* of its difference, that a listed wait weighs at least */
 };
-
-static const char *const side_names[SIDE_COUNT] = { "A", "B" };
 
 static struct change ranked_change(const struct capture_diff *diff, uint64_t rank)
 {
@@ -74,88 +72,83 @@ static struct str64 difference_text(uint64_t a, uint64_t b, struct str64 (*forma
     return str64_printf("%c%s", b > a ? '+' : '-', format(b > a ? b - a : a - b).text);
 }
 
-/* Sentences */
+/* Sentences. They are in the past tense, whose verbs suit one thread and several alike. */
 
-/* The subject of a sentence, and the ending of its verbs. */
-struct subject {
-    struct str512 name;
-    const char *s;
-};
-
-static struct subject subject_of(const struct thread_group *group)
+/* Returns "worker-* (4 threads)", or a single thread's name. */
+static struct str512 subject_of(const struct thread_group *group)
 {
     uint64_t a = group->sides[SIDE_A].threads;
     uint64_t b = group->sides[SIDE_B].threads;
-    struct subject subject = { str512_printf("%s", group_name(group)), a > 1 || b > 1 ? "" : "s" };
+    struct str512 subject = str512_printf("%s", group_name(group));
     if (a != b && a > 0 && b > 0)
-        str512_append(&subject.name, " (%s in A, %s in B)", text_counted(a, "thread").text,
+        str512_append(&subject, " (%s, now %s)", text_counted(a, "thread").text,
                       text_count(b).text);
     else if (a > 1 || b > 1)
-        str512_append(&subject.name, " (%s)", text_counted(max_u64(a, b), "thread").text);
+        str512_append(&subject, " (%s)", text_counted(max_u64(a, b), "thread").text);
     return subject;
 }
 
-/* Returns " in lock_table", " in state D" or " for a cpu". */
+/* Returns "(before: 265 ms, after: 410 ms)". */
+static struct str512 both_sides_text(const struct capture_diff *diff, struct str64 a,
+                                     struct str64 b)
+{
+    return str512_printf("(%s: %s, %s: %s)", diff->names.of[SIDE_A].text, a.text,
+                         diff->names.of[SIDE_B].text, b.text);
+}
+
+/* Returns " in lock_table", " in state D" or " for a cpu"; nothing for running or plain sleep. */
 static struct str512 place_text(const struct change *change, enum side side)
 {
     const struct amount *amount = &change->sides[side];
     const char *function = amount->function ? amount->function : amount->kernel_function;
     const char *state = wait_state_letter(change->state);
-    if (change->kind == CHANGE_RUNNING)
-        return (struct str512){ "" };
+    struct str512 text = { "" };
     if (change->kind == CHANGE_DELAY)
         return str512_printf(" for a cpu");
     if (change->state == WAIT_STATE_RUNNABLE)
-        return str512_printf(" preempted%s%s", function ? " in " : "", function ? function : "");
-    if (!function)
-        return state ? str512_printf(" in state %s", state) : (struct str512){ "" };
-    return state && change->state != WAIT_STATE_SLEEPING
-               ? str512_printf(" in %s (state %s)", function, state)
-               : str512_printf(" in %s", function);
+        text = str512_printf(" after being preempted");
+    else if (state && change->state != WAIT_STATE_SLEEPING)
+        text = str512_printf(" in state %s", state);
+    if (function)
+        str512_append(&text, "%s in %s", *text.text ? "," : "", function);
+    return text;
 }
 
 static void tell_change(const struct capture_diff *diff, const struct change *change,
                         struct text_block *block)
 {
     struct thread_group group = thread_group_at(diff->groups, change->group);
-    struct subject subject = subject_of(&group);
+    const struct amount *sides = change->sides;
     enum side more = change_greater_side(change);
     struct str512 place = place_text(change, more);
-    const char *verb = change->kind == CHANGE_RUNNING ? "run" : *place.text ? "wait" : "sleep";
-    struct str64 amount = amount_text(&change->sides[more]);
-    struct str512 text;
+    const char *verb = change->kind == CHANGE_RUNNING ? "ran" : *place.text ? "waited" : "slept";
+    const char *doubt = change->is_doubtful ? " (doubtful)" : "";
     if (group.sides[!more].threads == 0)
-        text = str512_printf("%s, only in %s, %s%s %s%s", subject.name.text, side_names[more], verb,
-                             subject.s, amount.text, place.text);
-    else if (change->sides[SIDE_A].count == 0)
-        text = str512_printf("%s %s%s %s%s, which is new in B", subject.name.text, verb, subject.s,
-                             amount.text, place.text);
-    else if (change->sides[SIDE_B].count == 0)
-        text = str512_printf("%s no longer %s%s%s, which took %s in A", subject.name.text, verb,
-                             subject.s, place.text, amount.text);
+        text_block_add(block, false, "Only in %s: %s %s %s%s%s.", diff->names.of[more].text,
+                       subject_of(&group).text, verb, amount_text(&sides[more]).text, place.text,
+                       doubt);
     else
-        text = str512_printf("%s %s%s %s %s%s: %s in A, %s in B", subject.name.text, verb,
-                             subject.s, text_duration(change_difference_ns(change)).text,
-                             more == SIDE_B ? "longer" : "less", place.text,
-                             amount_text(&change->sides[SIDE_A]).text,
-                             amount_text(&change->sides[SIDE_B]).text);
-    text_block_add(block, false, "%s%s.", text.text, change->is_doubtful ? " (doubtful)" : "");
+        text_block_add(
+            block, false, "%s %s %s %s%s %s%s.", subject_of(&group).text, verb,
+            text_duration(change_difference_ns(change)).text, more == SIDE_B ? "longer" : "less",
+            place.text,
+            both_sides_text(diff, amount_text(&sides[SIDE_A]), amount_text(&sides[SIDE_B])).text,
+            doubt);
 }
 
 static void tell_cpus(const struct capture_diff *diff, const struct thread_group *group,
                       struct text_block *block)
 {
     const struct group_figures *sides = group->sides;
-    struct subject subject = subject_of(group);
     enum side few = sides[SIDE_B].cpu_count < sides[SIDE_A].cpu_count ? SIDE_B : SIDE_A;
     struct str512 cpus[SIDE_COUNT];
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         cpus[side] = str512_printf("%son %s", side == few ? "only " : "",
                                    cpus_text(diff, &sides[side]).text);
     if (sides[few].other_cpus_ns > 0)
-        str512_append(&cpus[few], " (but for %s)", text_duration(sides[few].other_cpus_ns).text);
-    text_block_add(block, false, "%s run%s now %s; in A, %s%s.", subject.name.text, subject.s,
-                   cpus[SIDE_B].text, cpus[SIDE_A].text, diff->is_doubtful ? " (doubtful)" : "");
+        str512_append(&cpus[few], " (except for %s)", text_duration(sides[few].other_cpus_ns).text);
+    text_block_add(block, false, "%s ran %s, and now %s%s.", subject_of(group).text,
+                   cpus[SIDE_A].text, cpus[SIDE_B].text, diff->is_doubtful ? " (doubtful)" : "");
 }
 
 /* Returns the next group in the ranking that uses other cpus; a zeroed one if there is none. */
@@ -167,6 +160,17 @@ static struct thread_group next_cpu_change(const struct capture_diff *diff, uint
             return group;
     }
     return (struct thread_group){ 0 };
+}
+
+/* Returns the next notable change in the ranking; a zeroed one if there is none. */
+static struct change next_notable_change(const struct capture_diff *diff, uint64_t *rank)
+{
+    while (*rank < table_count(diff->change_ranks)) {
+        struct change change = ranked_change(diff, (*rank)++);
+        if (change.is_notable)
+            return change;
+    }
+    return (struct change){ 0 };
 }
 
 /* Tells of the longest waits that have only moved to another site. */
@@ -181,12 +185,12 @@ static void tell_move(const struct capture_diff *diff, struct text_block *block)
             longest = change;
     }
     struct thread_group group = thread_group_at(diff->groups, longest.group);
-    struct subject subject = subject_of(&group);
     if (count > 0)
         text_block_add(
-            block, false, "%s wait%s as long as before, but%s and not%s%s.", subject.name.text,
-            subject.s, place_text(&longest, SIDE_B).text, place_text(&longest, SIDE_A).text,
-            count > 1 ? str64_printf(" (%s such sites in all)", text_count(count).text).text : "");
+            block, false, "%s waited equally long, but now%s and not%s%s.", subject_of(&group).text,
+            place_text(&longest, SIDE_B).text, place_text(&longest, SIDE_A).text,
+            count > 1 ? str64_printf(", like %s", text_counted(count - 1, "other wait").text).text
+                      : "");
 }
 
 static void tell_of_no_change(const struct capture_diff *diff, struct text_block *block)
@@ -204,7 +208,7 @@ static void tell_of_no_change(const struct capture_diff *diff, struct text_block
     } else {
         text_block_add(
             block, false,
-            "Nothing stands out%s: no thread's running or waiting changed by both %s and "
+            "Nothing stands out%s: each change in running or waiting is under %s or under "
             "10%%%s.",
             is_complete ? "" : " in what was recorded", text_duration(diff->noise_ns).text,
             diff->length_ns[SIDE_A] == diff->length_ns[SIDE_B]
@@ -213,45 +217,56 @@ static void tell_of_no_change(const struct capture_diff *diff, struct text_block
     }
 }
 
-void capture_diff_summarise(const struct capture_diff *diff, struct text_block *block)
+/* Tells the greatest notable changes, and among them by their weights the changes in cpus. */
+static void tell_changes(const struct capture_diff *diff, struct text_block *block)
 {
     uint64_t group_rank = 0;
-    uint64_t cpu_changes = 0;
+    uint64_t rank = 0;
     struct thread_group group = next_cpu_change(diff, &group_rank);
+    struct change change = next_notable_change(diff, &rank);
+    if (!change.is_notable && group.cpu_change_ns == 0)
+        tell_of_no_change(diff, block);
+    for (unsigned changes = 0, groups = 0; change.is_notable || group.cpu_change_ns > 0;) {
+        if (group.cpu_change_ns > change.weight_ns) {
+            tell_cpus(diff, &group, block);
+            group = ++groups < TOLD_CPU_CHANGES ? next_cpu_change(diff, &group_rank)
+                                                : (struct thread_group){ 0 };
+        } else {
+            tell_change(diff, &change, block);
+            change =
+                ++changes < TOLD_CHANGES ? next_notable_change(diff, &rank) : (struct change){ 0 };
+        }
+    }
+}
+
+void capture_diff_summarise(const struct capture_diff *diff, struct text_block *block)
+{
     if (!diff->shares_threads && !scope_limits_threads(&diff->scope))
         text_block_add(block, false, "No thread is in both captures.");
-    if (diff->notable_count == 0 && group.cpu_change_ns == 0)
-        tell_of_no_change(diff, block);
-    for (uint64_t rank = 0, count = min_u64(diff->notable_count, TOLD_CHANGES); rank <= count;
-         rank++) {
-        struct change change = rank < count ? ranked_change(diff, rank) : (struct change){ 0 };
-        for (; group.cpu_change_ns > change.weight_ns && cpu_changes < TOLD_CPU_CHANGES;
-             cpu_changes++, group = next_cpu_change(diff, &group_rank))
-            tell_cpus(diff, &group, block);
-        if (rank < count)
-            tell_change(diff, &change, block);
-    }
+    tell_changes(diff, block);
     tell_move(diff, block);
     uint64_t a = diff->length_ns[SIDE_A];
     uint64_t b = diff->length_ns[SIDE_B];
     if (diff->compares_times && max_u64(a, b) - min_u64(a, b) > max_u64(a, b) / 10)
-        text_block_add(block, false, "A lasts %s, and B %s.", text_duration(a).text,
-                       text_duration(b).text);
+        text_block_add(block, false, "The captures differ in length %s.",
+                       both_sides_text(diff, text_duration(a), text_duration(b)).text);
 }
 
 void capture_diff_add_notes(const struct capture_diff *diff, struct text_block *block)
 {
     const struct str512 *missing = diff->missing_events;
+    const struct str64 *names = diff->names.of;
     bool are_same = strcmp(missing[SIDE_A].text, missing[SIDE_B].text) == 0;
     for (enum side side = SIDE_A; side < (are_same ? SIDE_B : SIDE_COUNT); side++) {
         if (*missing[side].text)
-            text_block_add(block, false, "%s: %s", are_same ? "A and B" : side_names[side],
-                           missing[side].text);
+            text_block_add(block, false, "%s%s%s: %s", names[side].text, are_same ? " and " : "",
+                           are_same ? names[SIDE_B].text : "", missing[side].text);
     }
     if (diff->lacks_names)
-        text_block_add(block, false,
-                       "Where only one side names a thread's functions, its waits are compared "
-                       "without them.");
+        text_block_add(
+            block, false,
+            "Only one capture names the functions of some waits, so those are not compared "
+            "by function.");
 }
 
 /* Tables */
@@ -269,18 +284,23 @@ static void add_row(struct grid *grid, const char *const *cells)
         grid_set(grid, row, i, "%s", cells[i]);
 }
 
-static void print_table(struct grid *grid, const char *title, struct text_block *block)
+static void print_table(struct grid *grid, const char *title, uint64_t left_out,
+                        struct text_block *block)
 {
     if (grid->records.count > 0) {
         text_block_add(block, false, "%s", "");
         text_block_add(block, true, "%s", title);
     }
     grid_print(grid, block);
+    if (left_out > 0)
+        text_block_add(block, false, "  and %s more; -n COUNT or --json lists them",
+                       text_count(left_out).text);
 }
 
 static void add_totals(const struct capture_diff *diff, struct text_block *block)
 {
     struct thread_group all = thread_group_at(diff->groups, ALL_THREADS);
+    const struct str64 *names = diff->names.of;
     const struct group_figures *a = &all.sides[SIDE_A];
     const struct group_figures *b = &all.sides[SIDE_B];
     const struct {
@@ -296,10 +316,11 @@ static void add_totals(const struct capture_diff *diff, struct text_block *block
         { "p99 delay", a->p99_delay_ns, b->p99_delay_ns, text_duration },
         { "worst delay", a->worst_delay_ns, b->worst_delay_ns, text_duration },
         { "switches", a->switches, b->switches, text_count },
-        { "moves", a->migrations, b->migrations, text_count },
+        { "migrations", a->migrations, b->migrations, text_count },
     };
     struct grid grid = { 0 };
-    add_columns(&grid, (const char *[]){ "", "A", "B", "change" }, "lrrr");
+    add_columns(&grid, (const char *[]){ "", names[SIDE_A].text, names[SIDE_B].text, "change" },
+                "lrrr");
     for (size_t i = 0; i < LENGTH(rows); i++)
         add_row(&grid,
                 (const char *[]){ rows[i].name, rows[i].format(rows[i].a).text,
@@ -307,7 +328,7 @@ static void add_totals(const struct capture_diff *diff, struct text_block *block
                                   difference_text(rows[i].a, rows[i].b, rows[i].format).text });
     add_row(&grid,
             (const char *[]){ "cpus used", cpu_list(diff, a).text, cpu_list(diff, b).text, "" });
-    print_table(&grid, "Totals", block);
+    print_table(&grid, "Totals", 0, block);
 }
 
 /* Returns "lock_table > futex_wait_queue", or what is known of that. */
@@ -321,18 +342,21 @@ static struct str512 site_of(const struct amount *amount)
 
 static void add_waits(const struct capture_diff *diff, uint64_t count, struct text_block *block)
 {
+    const struct str64 *names = diff->names.of;
     struct grid grid = { 0 };
-    add_columns(&grid, (const char *[]){ "thread", "", "A", "B", "change", "longest", "where" },
+    uint64_t listed = 0;
+    add_columns(&grid,
+                (const char *[]){ "thread", "state", names[SIDE_A].text, names[SIDE_B].text,
+                                  "change", "longest at", "where" },
                 "llrrrll");
-    for (uint64_t rank = 0; rank < table_count(diff->changes) && grid.records.count < count;
-         rank++) {
+    for (uint64_t rank = 0; rank < table_count(diff->changes); rank++) {
         struct change change = ranked_change(diff, rank);
         uint64_t least_ns =
-            max_u64(diff->noise_ns, change_difference_ns(&change)) / LISTED_FRACTION;
+            max_u64(diff->noise_ns, change_difference_ns(&change) / LISTED_FRACTION);
         bool is_told = diff->notable_count == 0 &&
                        rank_at(diff->change_ranks, rank).row == diff->proportional_change;
         if (change.kind != CHANGE_WAIT ||
-            (change.weight_ns < least_ns && !change.has_moved && !is_told))
+            (change.weight_ns < least_ns && !change.has_moved && !is_told) || ++listed > count)
             continue;
         struct thread_group group = thread_group_at(diff->groups, change.group);
         const struct amount *sides = change.sides;
@@ -346,38 +370,42 @@ static void add_waits(const struct capture_diff *diff, uint64_t count, struct te
                     group_name(&group), state ? state : "?", amount_text(&sides[SIDE_A]).text,
                     amount_text(&sides[SIDE_B]).text,
                     difference_text(sides[SIDE_A].ns, sides[SIDE_B].ns, text_duration).text,
-                    str64_printf("%s %s", side_names[more], change.positions[more].text).text,
+                    str64_printf("%s %s", names[more].text, change.positions[more].text).text,
                     site.text });
     }
-    print_table(&grid, diff->compares_sites ? "Waiting by function" : "Waiting by state", block);
+    print_table(&grid, diff->compares_sites ? "Waiting by function" : "Waiting by state",
+                sat_sub(listed, count), block);
 }
 
 static void add_groups(const struct capture_diff *diff, uint64_t count, struct text_block *block)
 {
     struct grid grid = { 0 };
     add_columns(&grid,
-                (const char *[]){ "thread", "", "n", "running", "waiting", "median", "p99", "worst",
-                                  "cpus" },
+                (const char *[]){ "thread", "side", "n", "running", "waiting", "median", "p99",
+                                  "worst", "cpus" },
                 "llrrrrrrl");
-    for (uint64_t rank = 0; rank < min_u64(table_count(diff->group_ranks), count); rank++) {
+    uint64_t listed = 0;
+    while (listed < table_count(diff->group_ranks) &&
+           rank_at(diff->group_ranks, listed).weight_ns >= diff->noise_ns)
+        listed++;
+    for (uint64_t rank = 0; rank < min_u64(listed, count); rank++) {
         struct thread_group group = ranked_group(diff, rank);
-        if (group.weight_ns < diff->noise_ns / LISTED_FRACTION)
-            break;
         for (enum side side = SIDE_A, row = 0; side < SIDE_COUNT; side++) {
             const struct group_figures *figures = &group.sides[side];
             if (figures->threads > 0)
-                add_row(&grid,
-                        (const char *[]){ row++ == 0 ? group_name(&group) : "", side_names[side],
-                                          text_count(figures->threads).text,
-                                          text_duration(figures->running_ns).text,
-                                          text_duration(figures->waiting_ns).text,
-                                          text_duration(figures->p50_delay_ns).text,
-                                          text_duration(figures->p99_delay_ns).text,
-                                          text_duration(figures->worst_delay_ns).text,
-                                          cpu_list(diff, figures).text });
+                add_row(&grid, (const char *[]){ row++ == 0 ? group_name(&group) : "",
+                                                 diff->names.of[side].text,
+                                                 text_count(figures->threads).text,
+                                                 text_duration(figures->running_ns).text,
+                                                 text_duration(figures->waiting_ns).text,
+                                                 text_duration(figures->p50_delay_ns).text,
+                                                 text_duration(figures->p99_delay_ns).text,
+                                                 text_duration(figures->worst_delay_ns).text,
+                                                 cpu_list(diff, figures).text });
         }
     }
-    print_table(&grid, "Running, and waiting for a cpu", block);
+    print_table(&grid, "Running, and waiting for a cpu, by group of n threads",
+                sat_sub(listed, count), block);
 }
 
 void capture_diff_tabulate(const struct capture_diff *diff, uint64_t count,

@@ -27,72 +27,85 @@ capture() {
 notable='[.changes[] | select(.notable) | [.name, .kind, .state, .a.ns, .b.ns]]'
 
 test_the_wait_that_grew_leads_and_not_those_that_fill_the_time() {
-    capture 104 app,0,3,1,D,50 main,1,2,1,S,102 ticker,2,11,0.1,S,10 daemon,3,1,1,S,0,90 >a.txt
-    capture 204 app,0,3,1,D,100 main,1,2,1,S,202 ticker,2,21,0.1,S,10 daemon,3,2,1,S,190,5 >b.txt
-    expect 1 diff a.txt b.txt --json
+    capture 104 app,0,3,1,D,50 main,1,2,1,S,102 ticker,2,11,0.1,S,10 daemon,3,1,1,S,0,90 >old.txt
+    capture 204 app,0,3,1,D,100 main,1,2,1,S,202 ticker,2,21,0.1,S,10 daemon,3,2,1,S,190,5 >new.txt
+    expect 1 diff old.txt new.txt --json
     json "$notable" '[["app","wait","D",100000000,200000000]]'
-    json '.summary[0]' '"app waits 100 ms longer in state D: 100 ms in A, 200 ms in B."'
-    expect 1 diff b.txt a.txt
-    same "$(sed -n 4p out)" "app waits 100 ms less in state D: 200 ms in A, 100 ms in B."
-    has out "Waiting by state" "p99 delay"
+    json '.summary[0]' '"app waited 100 ms longer in state D (old: 100 ms, new: 200 ms)."'
+    expect 1 diff new.txt old.txt
+    same "$(sed -n 4p out)" "app waited 100 ms less in state D (new: 200 ms, old: 100 ms)."
+    has out "Waiting by state" "p99 delay" "new and old: The capture has no stacks. Record with"
 }
 
 test_a_longer_sleep_alone_makes_captures_differ() {
-    capture 200 app,0,4,1,S,20 >a.txt
-    capture 200 app,0,4,1,S,40 >b.txt
-    expect 1 diff a.txt b.txt --json
+    capture 200 app,0,4,1,S,20 >old.txt
+    capture 200 app,0,4,1,S,40 >new.txt
+    expect 1 diff old.txt new.txt --json
     json "[.equal, $notable]" '[false,[["app","wait","S",60000000,120000000]]]'
-    expect 0 diff a.txt a.txt --json
+    expect 0 diff old.txt old.txt --json
     json '[(.summary[0] | startswith("Nothing stands out:")), ([.changes[].weight_ns] | unique)]' '[true,[0]]'
 }
 
 test_a_sleep_that_grows_with_the_capture_is_told_if_nothing_else_is() {
-    capture 102 app,0,2,1,S,100 >a.txt
-    capture 302 app,0,2,1,S,300 >b.txt
-    answers diff a.txt b.txt
-    has out "app waits 200 ms longer in state S" "in proportion to the captures' lengths"
+    capture 102 app,0,2,1,S,100 >old.txt
+    capture 302 app,0,2,1,S,300 >new.txt
+    answers diff old.txt new.txt
+    has out "app slept 200 ms longer" "in proportion to the captures' lengths"
 }
 
 test_running_leads_and_not_the_sleep_that_makes_room_for_it() {
-    capture 100 app,0,10,1,S,9,0 >a.txt
-    capture 100 app,0,10,5,S,5,0 >b.txt
-    expect 1 diff a.txt b.txt --json
+    capture 100 app,0,10,1,S,9,0 >old.txt
+    capture 100 app,0,10,5,S,5,0 >new.txt
+    expect 1 diff old.txt new.txt --json
     json "$notable" '[["app","running",null,10000000,50000000]]'
 }
 
 test_a_pool_is_one_group_with_its_cpus_and_percentiles() {
-    capture 50 w-1,0,9,2,S,3,0 w-2,1,9,2,S,3,0 w-3,2,9,2,S,3,0 w-4,3,9,2,S,3,0 >a.txt
-    capture 50 w-11,0,9,2,S,3,0 w-12,1,9,2,S,3,0 w-13,0,9,2,S,3,2.5 w-14,1,9,2,S,3,2.5 >b.txt
-    expect 1 diff a.txt b.txt --json
+    capture 50 w-1,0,9,2,S,3,0 w-2,1,9,2,S,3,0 w-3,2,9,2,S,3,0 w-4,3,9,2,S,3,0 >old.txt
+    capture 50 w-11,0,9,2,S,3,0 w-12,1,9,2,S,3,0 w-13,0,9,2,S,3,2.5 w-14,1,9,2,S,3,2.5 >new.txt
+    expect 1 diff old.txt new.txt --json
     json '[.summary, [.groups[] | .name, (.b | .threads, .running_ns, .delays, .p99_delay_ns, [.cpus[].cpu])]]' \
-        '[["w-* (4 threads) run now only on cpus 0 and 1; in A, on cpus 0-3."],["w-*",4,72000000,36,10000,[0,1]]]'
+        '[["w-* (4 threads) ran on cpus 0-3, and now only on cpus 0 and 1."],["w-*",4,72000000,36,10000,[0,1]]]'
 }
 
 test_names_that_differ_in_their_numbers_make_a_group() {
-    capture 9 kworker/3:1-mm,0,1,1,S,0 pool-4-thread-7,1,1,1,S,0 Binder:612_2,2,1,1,S,0 cc1,3,1,1,S,0 >a.txt
-    capture 9 kworker/0:12,0,1,1,S,0 pool-10-thread-,1,1,1,S,0 Binder:99_1A,2,1,1,S,0 cc1,3,1,1,S,0 >b.txt
-    expect 1 diff a.txt b.txt --json
+    capture 9 kworker/3:1-mm,0,1,1,S,0 pool-4-thread-7,1,1,1,S,0 Binder:612_2,2,1,1,S,0 cc1,3,1,1,S,0 >old.txt
+    capture 9 kworker/0:12,0,1,1,S,0 pool-10-thread-,1,1,1,S,0 Binder:99_1A,2,1,1,S,0 cc1,3,1,1,S,0 >new.txt
+    expect 1 diff old.txt new.txt --json
     json '[.groups[] | select(.a and .b) | .name] | sort' '["Binder:*_*","cc1","kworker/*:*","pool-*-thread-*"]'
 }
 
 test_loss_makes_a_change_doubtful_and_an_unknown_is_none() {
-    capture 200 app,0,4,1,D,20 >a.txt
+    capture 200 app,0,4,1,D,20 >old.txt
     capture 200 app,0,4,1,D,40 | sed '6a CPU:0 [LOST 12 EVENTS]' >lossy.txt
-    expect 1 diff a.txt lossy.txt --json
+    expect 1 diff old.txt lossy.txt --json
     json '[.changes[0].doubtful, (.summary[0] | endswith("(doubtful)."))]' '[true,true]'
-    grep -v sched_wak a.txt >no-wake-ups.txt
-    expect 2 diff a.txt no-wake-ups.txt --json
+    grep -v sched_wak old.txt >no-wake-ups.txt
+    expect 2 diff old.txt no-wake-ups.txt --json
     json "[$notable, ([.changes[].kind] | sort), .sides[1].p50_delay_ns]" '[[],["running","wait"],null]'
+    has out "no-wake-ups: The capture has no wake-ups"
+}
+
+test_the_text_ranks_by_time_and_says_what_it_leaves_out() {
+    local letter threads=() ms=20
+    for letter in {a..l}; do threads+=("$letter,$((ms - 20)),2,1,D,$((ms++))"); done
+    capture 99 tiny,20,2,0.1,D,0.1 >old.txt
+    capture 99 tiny,20,2,0.1,D,0.5 "${threads[@]}" >new.txt
+    expect 1 diff old.txt new.txt
+    same "$(sed -n 4p out)" "Only in new: l waited 31.0 ms in state D."
+    has out "and 2 more; -n COUNT" "and 3 more pairs"
+    expect 1 diff old.txt new.txt --json
+    json '[([.changes[].weight_ns] | . == (sort | reverse)), any(.changes[]; .notable and .name == "tiny")]' '[true,false]'
 }
 
 test_a_diff_of_captures_takes_a_scope() {
-    capture 200 app,0,4,1,D,20 old,1,1,30,S,0 >a.txt
-    capture 200 app,0,4,1,D,40 >b.txt
-    expect 1 diff a.txt b.txt --name old --json
+    capture 200 app,0,4,1,D,20 old,1,1,30,S,0 >old.txt
+    capture 200 app,0,4,1,D,40 >new.txt
+    expect 1 diff old.txt new.txt --name old --json
     json "[.scope.name, (.threads | length), $notable]" '["old",1,[["old","running",null,30000000,0]]]'
-    expect 1 diff a.txt b.txt --cpu 0 --from +70ms --json
+    expect 1 diff old.txt new.txt --cpu 0 --from +70ms --json
     json "$notable" '[["app","wait","D",0,52020000],["app","running",null,0,2000000]]'
-    refused "no thread is in the scope" diff a.txt b.txt --name other
-    refused "b.txt: there is no thread 2; --name" diff a.txt b.txt --thread 2
+    refused "no thread is in the scope" diff old.txt new.txt --name other
+    refused "new.txt: there is no thread 2; --name" diff old.txt new.txt --thread 2
     refused "only for two kernel captures" diff samples/pool8 --cpu 0
 }

@@ -79,7 +79,7 @@ TABLE_OF(change)
 
 /* The row of a ranking. */
 struct rank {
-    uint64_t is_notable, weight_ns;
+    uint64_t weight_ns;
     uint64_t row;
 };
 
@@ -93,6 +93,7 @@ struct capture_diff {
     struct table *groups, *group_ranks;
     struct table *changes, *change_ranks;
     struct table *cpus;
+    struct side_names names;
     struct scope scope;             /* A's */
     uint64_t length_ns[SIDE_COUNT]; /* within the scope */
     uint64_t noise_ns;              /* the least weight that is notable */
@@ -112,7 +113,7 @@ struct capture_diff {
 
 /* Returns NULL if the workspace's `on_progress` has cancelled it. It may read binaries. */
 struct capture_diff *capture_diff_new(const struct compared_capture *captures,
-                                      const struct workspace *workspace);
+                                      struct side_names names, const struct workspace *workspace);
 void capture_diff_free(struct capture_diff *diff);
 
 /* Returns the name that the threads of a pool share: "kworker/u*" for kworker/u8. */

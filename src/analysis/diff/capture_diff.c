@@ -3,6 +3,7 @@
 
 #include "tally.h"
 #include "weft/analysis/distribution.h"
+#include "weft/analysis/missing_events.h"
 #include "weft/analysis/thread_totals.h"
 
 enum {
@@ -199,6 +200,7 @@ static void set_limits(struct capture_diff *diff, const struct compared_capture 
         diff->compares_sites &= diff->compares_waits && trace_has(snapshot->trace, CAP_CALL_STACKS);
         diff->is_doubtful |= snapshot->damaged || totals->has_loss || totals->omits_cpus ||
                              totals->has_stranded_threads;
+        diff->missing_events[side] = missing_events_text(snapshot, NEED_WAKE_UPS | NEED_STACKS);
         step_ns = max_u64(step_ns, totals->is_coarse ? totals->step_ns : 0);
     }
     uint64_t share = min_u64(diff->length_ns[SIDE_A], diff->length_ns[SIDE_B]) / NOISE_FRACTION;
@@ -207,7 +209,7 @@ static void set_limits(struct capture_diff *diff, const struct compared_capture 
 }
 
 struct capture_diff *capture_diff_new(const struct compared_capture *captures,
-                                      const struct workspace *workspace)
+                                      struct side_names names, const struct workspace *workspace)
 {
     struct pager *pager = workspace->scan_config.pager;
     struct capture_diff *diff = memory_zeroed(1, sizeof *diff);
@@ -216,6 +218,7 @@ struct capture_diff *capture_diff_new(const struct compared_capture *captures,
                                    .changes = table_new(pager, sizeof(struct change)),
                                    .change_ranks = table_new(pager, sizeof(struct rank)),
                                    .cpus = table_new(pager, sizeof(struct cpu_use)),
+                                   .names = names,
                                    .scope = captures[SIDE_A].scope,
                                    .proportional_change = UNKNOWN };
     struct table *tallies = table_new(pager, sizeof(struct tally));

@@ -1,4 +1,4 @@
-/* Turns each group's tallies into changes, and weighs those. docs/captures.md lists the rules.
+/* Turns each group's tallies into changes, and weighs those. docs/diff.md lists the rules.
  *
  * Most time in a capture is sleep, and most sleep only fills the time that the capture happens to
  * last. So a change weighs what remains of its difference once the smaller side has been given all
@@ -294,7 +294,7 @@ static void store_change(struct ranker *ranker, struct change *change)
     if (change->is_notable || !is_sleep(change))
         ranker->group.weight_ns = max_u64(ranker->group.weight_ns, change->weight_ns);
     table_append(diff->changes, change);
-    table_append(diff->change_ranks, &(struct rank){ change->is_notable, change->weight_ns, row });
+    table_append(diff->change_ranks, &(struct rank){ change->weight_ns, row });
 }
 
 static void add_changes(struct ranker *ranker)
@@ -392,7 +392,7 @@ static uint64_t compare_group(struct ranker *ranker, const struct table *tallies
     if (ranker->row != ALL_THREADS) {
         ranker->group.weight_ns = ranker->group.cpu_change_ns = cpu_change_ns(ranker);
         add_changes(ranker);
-        table_append(diff->group_ranks, &(struct rank){ 0, ranker->group.weight_ns, ranker->row });
+        table_append(diff->group_ranks, &(struct rank){ ranker->group.weight_ns, ranker->row });
     }
     table_write(diff->groups, ranker->row, 1, &ranker->group);
     map_clear(&ranker->namings);
@@ -415,7 +415,6 @@ static int compare_ranks(const void *left, const void *right)
 {
     const struct rank *a = left;
     const struct rank *b = right;
-    ORDER_BY(b->is_notable, a->is_notable);
     ORDER_BY(b->weight_ns, a->weight_ns);
     ORDER_BY(a->row, b->row);
     return 0;
