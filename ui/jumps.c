@@ -277,21 +277,39 @@ static void open_wait_at(struct cursor *cursor, const struct location *location)
     status_show(cursor->status, ROLE_TEXT, "", "%s", gap_text(snapshot, &gap).text);
 }
 
+/* Makes a plain position of the pending one. Only a typed one may depend on where the cursor is. */
+static enum resolution interpret_pending(struct cursor *cursor, struct str512 *note,
+                                         struct error *error)
+{
+    const struct snapshot *snapshot = cursor->results->snapshot;
+    struct position *position = &cursor->pending_position;
+    bool is_typed = cursor->pending_jump == PENDING_TYPED_POSITION;
+    enum resolution resolution =
+        position_interpret(position, snapshot, is_typed ? &cursor->location : NULL, note, error);
+    if (resolution == POSITION_FOUND &&
+        !recording_translate_position(snapshot->trace, table_pager(snapshot->entries), position,
+                                      error))
+        return POSITION_ABSENT;
+    return resolution;
+}
+
 static bool try_position(struct timeline *timeline, bool is_retry, struct error *error)
 {
     struct cursor *cursor = timeline->cursor;
     struct location location;
+    struct str512 note = { "" };
     enum pending_jump pending_jump = cursor->pending_jump;
-    if (try_position_in_lane(timeline)) {
+    enum resolution resolution = interpret_pending(cursor, &note, error);
+    if (resolution == POSITION_FOUND && try_position_in_lane(timeline)) {
         cursor->pending_jump = PENDING_NONE;
         return true;
     }
     bool awaits_lanes = cursor->pending_position.scope == SCOPE_CPU &&
                         cursor->results->options->driver && !cursor->results->diff_result;
-    enum resolution resolution =
-        awaits_lanes ? POSITION_NEEDS_SCAN
-                     : position_resolve(&cursor->pending_position, cursor->results->snapshot,
-                                        &location, error);
+    if (resolution == POSITION_FOUND)
+        resolution = awaits_lanes ? POSITION_NEEDS_SCAN
+                                  : position_resolve(&cursor->pending_position,
+                                                     cursor->results->snapshot, &location, error);
     if (resolution == POSITION_FOUND) {
         /* An ordinal is taken on trust at first, and looked at again until its stream is read.
          * Going there each time would cancel a search that has started from it. */
@@ -301,6 +319,8 @@ static bool try_position(struct timeline *timeline, bool is_retry, struct error 
         bool is_read = cursor->results->snapshot->streams[location.stream].summary.done;
         if (is_read && cursor->pending_position.unit == AT_RECORD)
             open_wait_at(cursor, &location);
+        if (*note.text)
+            status_info(cursor->status, "%s", note.text);
         cursor->pending_jump = is_read ? PENDING_NONE : pending_jump;
     } else if (resolution == POSITION_NEEDS_SCAN) {
         status_info(cursor->status, "The cursor will go to the position once the trace is read.");
@@ -317,22 +337,12 @@ bool jump_to_position(struct timeline *timeline, const char *text, struct error 
     struct cursor *cursor = timeline->cursor;
     const struct trace *trace = cursor->results->trace;
     struct position position;
-    uint32_t stream = cursor->location.stream;
     struct str64 window = { "" };
     text = position_split_window(text, &window);
     if (*window.text && strcmp(window.text, path_name(trace->path)) != 0)
         return error_set(error, "that position is in %s; } and { open the other windows",
                          window.text);
-    if (!position_parse(text, &position, error))
-        return false;
-    /* A bare ordinal is within the cursor's stream. */
-    if (position.scope == SCOPE_TRACE && position.unit <= AT_INSTRUCTION && stream != NO_STREAM)
-        position_parse(str512_printf("%s:%s", trace_stream_name(trace, stream).text,
-                                     text + strspn(text, " :@"))
-                           .text,
-                       &position, error);
-    if (!recording_translate_position(trace, table_pager(cursor->results->snapshot->entries),
-                                      &position, error))
+    if (!position_parse_shown(text, &position, error))
         return false;
     cursor->pending_position = position;
     cursor->pending_jump = PENDING_TYPED_POSITION;

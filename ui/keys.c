@@ -24,23 +24,29 @@ static void change_theme(struct explorer *explorer, const char *name)
     terminal_forget_screen();
 }
 
-/* Returns true for text that is no position, not even a mistyped one, and may be a symbol. */
-static bool may_be_symbol(const char *text)
+/* Returns true for text that is no position, not even a mistyped one, and may be a symbol or an
+ * address. */
+static bool may_be_symbol(const char *text, const struct snapshot *snapshot)
 {
     struct position position;
     struct error ignored;
     struct pattern *pattern = pattern_new_builtin(
-        "^(?!(t|core|cpu) ?\\d+ ?[:@]|window\\.\\d|.*failure in )[_a-z<[(\\x80-\\xff]",
+        "^(?!(t|core|cpu) ?\\d+ ?[:@]|window\\.\\d|thread |.*failure in )(0x|[_a-z<[(\\x80-\\xff])",
         PATTERN_ANY_CASE);
     bool is_name = pattern_match(pattern, text);
     pattern_free(pattern);
-    return is_name && !position_parse(text, &position, &ignored);
+    return is_name && position_parse_shown(text, &position, &ignored) && *position.shown.text &&
+           !position_names_thread(position.shown.text, snapshot);
 }
 
 static void go_to_symbol(struct explorer *explorer, const char *name, bool may_be_command)
 {
-    struct str512 trimmed = str512_printf("%s", name);
-    text_trim_end(trimmed.text);
+    /* The status line has "main+0x3 in app", and a call has "<main>". */
+    struct pattern *shown =
+        pattern_new_builtin("^(?|<(?<name>[^<>]+)>|(?<name>.*?)(?: in \\S+)?) *$", 0);
+    struct str512 trimmed =
+        pattern_match(shown, name) ? pattern_text(shown, "name") : str512_printf("%s", name);
+    pattern_free(shown);
     marks_add_jump(&explorer->marks);
     if (*name)
         search_symbol(explorer->search, trimmed.text, may_be_command);
@@ -56,8 +62,8 @@ static void go_to(struct explorer *explorer, const char *line)
         status_warn(&explorer->status, "%s", error.message);
 }
 
-/* Runs what was typed after a colon: an action's name, a command with a word, a position, or else
- * a symbol's name. */
+/* Runs what was typed after a colon: an action's name, a command with a word, a position or a
+ * thread, or else a symbol's name or an address. */
 static void command_run(struct explorer *explorer, const char *line)
 {
     line += strspn(line, " ");
@@ -79,7 +85,7 @@ static void command_run(struct explorer *explorer, const char *line)
         action_run(explorer, action, 0);
     else if (action)
         status_info(&explorer->status, "%s does not apply here.", action->name);
-    else if (may_be_symbol(line))
+    else if (may_be_symbol(line, explorer->results.snapshot))
         go_to_symbol(explorer, line, true);
     else if (*line)
         go_to(explorer, line);
@@ -103,7 +109,7 @@ static void add_choice(struct completion *completion, const char *lead, const ch
     while (line.text[shared] && line.text[shared] == completion->common.text[shared])
         shared++;
     completion->common.text[shared] = '\0';
-    str512_append(&completion->choices, "%s  ", word);
+    str512_append(&completion->choices, "%s%s  ", completion->count == 1 ? "  " : "", word);
 }
 
 static void add_operands(const struct explorer *explorer, struct completion *completion)
@@ -122,8 +128,8 @@ static void add_operands(const struct explorer *explorer, struct completion *com
 
 static void add_first_words(const struct explorer *explorer, struct completion *completion)
 {
-    const struct snapshot *snapshot = explorer->results.snapshot;
     add_choice(completion, "", "theme ");
+    add_choice(completion, "", POSITION_THREAD_PREFIX);
     add_choice(completion, "", "scope ");
     add_choice(completion, "", "sort ");
     add_choice(completion, "", SYMBOL_COMMAND);
@@ -131,8 +137,20 @@ static void add_first_words(const struct explorer *explorer, struct completion *
         if (action_is_available(explorer, &actions[i]))
             add_choice(completion, "", actions[i].name);
     }
-    for (size_t i = 0; i < snapshot->threads.count && *completion->typed; i++)
-        add_choice(completion, "", text_thread(snapshot->threads.items[i].tid).text);
+}
+
+/* Adds each thread's tid, and each name once. */
+static void add_threads(const struct snapshot *snapshot, struct completion *completion)
+{
+    const char *lead =
+        text_starts_with(completion->typed, POSITION_THREAD_PREFIX) ? POSITION_THREAD_PREFIX : "";
+    for (size_t i = 0; i < snapshot->threads.count && *completion->typed; i++) {
+        const struct thread_ref *thread = &snapshot->threads.items[i];
+        const char *name = snapshot_thread_comm(snapshot, thread);
+        add_choice(completion, "", text_thread(thread->tid).text);
+        if (*name && !strstr(completion->choices.text, str512_printf("  %s  ", name).text))
+            add_choice(completion, lead, name);
+    }
 }
 
 /* Extends the prompt's text as far as it is certain, and lists the choices beyond that. */
@@ -142,10 +160,12 @@ static void show_completion(struct explorer *explorer, const struct completion *
         explorer->prompt.text = completion->common;
         explorer->prompt.after_caret = 0;
     }
-    status_info(&explorer->status, "%s", completion->count > 1 ? completion->choices.text : "");
+    status_info(&explorer->status, "%s",
+                completion->count > 1 ? text_skip_blanks(completion->choices.text) : "");
 }
 
-/* Completes a command, or if none fits, a symbol. That takes a job, since it reads binaries. */
+/* Completes a command or a thread, or if none fits, a symbol. That takes a job, since it reads
+ * binaries. */
 static void command_complete(struct explorer *explorer)
 {
     const struct results *results = &explorer->results;
@@ -155,6 +175,7 @@ static void command_complete(struct explorer *explorer)
         add_operands(explorer, &completion);
     else
         add_first_words(explorer, &completion);
+    add_threads(results->snapshot, &completion);
     if (completion.count == 0)
         job_runner_submit(results->runners[JOB_COMPLETION],
                           completion_job_new(results->trace->symbols, completion.typed,

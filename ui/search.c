@@ -321,9 +321,24 @@ void search_write(struct search_state *search, int step)
     start_jump(search, write_job_new);
 }
 
+/* Returns true if a record near the cursor accesses the address that a text starts with. */
+static bool is_data_address_nearby(const struct cursor *cursor, const char *text)
+{
+    const struct record_window *window = cursor->record_window;
+    uint64_t address = strtoull(text, NULL, 16);
+    for (size_t i = 0; window && i < window->count; i++) {
+        const struct record *record = &window->decoded_records[i].record;
+        if (record_is_data(record) && record->data_address == address)
+            return true;
+    }
+    return false;
+}
+
 void search_symbol(struct search_state *search, const char *name, bool may_be_command)
 {
-    search->jump = (struct jump_request){ .name = str512_printf("%s", name) };
+    search->jump =
+        (struct jump_request){ .name = str512_printf("%s", name),
+                               .is_likely_data = is_data_address_nearby(search->cursor, name) };
     search->may_be_command = may_be_command;
     start_jump(search, symbol_job_new);
 }
@@ -337,7 +352,7 @@ static void take_jump(struct search_state *search, const struct jump_job *jump_j
         return;
     }
     if (jump_job->outcome == JUMP_UNKNOWN_NAME && search->may_be_command) {
-        status_info(status, "There is no command \"%s\"; Tab lists them. %s",
+        status_info(status, "There is no command \"%s\", and no such thread; Tab lists them. %s",
                     jump_job->request.name.text, jump_job->message.text);
         return;
     }

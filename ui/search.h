@@ -17,8 +17,8 @@ void search_step(struct search_state *search, int step);
 /* Goes to the previous or the next write of the bytes that the cursor's record accesses. */
 void search_write(struct search_state *search, int step);
 
-/* Goes to a function's next entry or a variable's next access. `may_be_command` says that an
- * unknown name may be a mistyped command. */
+/* Goes to a function's next entry, a variable's next access, or the same of an address.
+ * `may_be_command` says that an unknown name may be a mistyped command. */
 void search_symbol(struct search_state *search, const char *name, bool may_be_command);
 
 /* Goes on searching, and takes the answer. Call it before each frame. */

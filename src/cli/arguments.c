@@ -52,7 +52,8 @@ static bool parse_position(const char *text, struct position *position,
     if (*earlier.text && strcmp(earlier.text, invocation->window.text) != 0)
         return error_set(error, "the positions are in %s and %s; a command opens one window",
                          earlier.text, invocation->window.text);
-    return position_parse(rest, position, error);
+    return (position == &invocation->at ? position_parse_shown : position_parse)(rest, position,
+                                                                                 error);
 }
 
 static bool parse_value(struct invocation *invocation, enum option_id option, char *text,

@@ -201,6 +201,10 @@ bool record_filter_of_options(const struct invocation *invocation, const struct 
 bool scope_of_options(const struct invocation *invocation, const struct snapshot *snapshot,
                       struct scope *scope, struct error *error);
 
+/* Makes a plain position of --at. It scans the trace if that is needed to find a thread's name. */
+bool position_of_at_option(const struct invocation *invocation, struct loaded_trace *loaded,
+                           struct position *position, struct error *error);
+
 /* Prints a line "Scope: ...", unless the scope is the whole trace. */
 void output_scope(const struct invocation *invocation, const struct snapshot *snapshot,
                   const struct scope *scope);

@@ -45,3 +45,15 @@ void output_scope(const struct invocation *invocation, const struct snapshot *sn
     if (!scope_is_whole(scope))
         output_styled_line(invocation, STYLE_NOTE, "Scope: %s", scope_text(scope, snapshot).text);
 }
+
+bool position_of_at_option(const struct invocation *invocation, struct loaded_trace *loaded,
+                           struct position *position, struct error *error)
+{
+    *position = invocation->at;
+    enum resolution resolution = position_interpret(position, loaded->snapshot, NULL, NULL, error);
+    if (resolution == POSITION_NEEDS_SCAN) {
+        loaded_trace_complete(loaded, &invocation->workspace);
+        resolution = position_interpret(position, loaded->snapshot, NULL, NULL, error);
+    }
+    return resolution == POSITION_FOUND;
+}

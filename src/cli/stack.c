@@ -154,9 +154,8 @@ static void write_json(const struct snapshot *snapshot, const struct call_stack 
 /* Finds the location to ask for. In a capture a time stands for the latest event up to it, and not
  * for the start of a run. */
 static bool locate(const struct invocation *invocation, struct loaded_trace *loaded,
-                   struct location *location, struct error *error)
+                   const struct position *at, struct location *location, struct error *error)
 {
-    const struct position *at = &invocation->at;
     enum resolution resolution = position_resolve(at, loaded->snapshot, location, error);
     if (resolution == POSITION_ABSENT ||
         (resolution == POSITION_FOUND && !stacks_need_snapshot(loaded->trace) &&
@@ -180,7 +179,9 @@ static bool find_stack(const struct invocation *invocation, struct stacks *stack
                        struct loaded_trace *loaded, struct call_stack *stack, struct error *error)
 {
     struct location location;
-    if (!locate(invocation, loaded, &location, error))
+    struct position at;
+    if (!position_of_at_option(invocation, loaded, &at, error) ||
+        !locate(invocation, loaded, &at, &location, error))
         return false;
     if (!loaded->snapshot->complete)
         scan_load_cached(loaded->scan, location.stream);
@@ -194,7 +195,7 @@ static bool find_stack(const struct invocation *invocation, struct stacks *stack
         return true;
     /* The scan tells whether the position is past the end. */
     loaded_trace_complete(loaded, &invocation->workspace);
-    return position_resolve(&invocation->at, loaded->snapshot, &location, error) == POSITION_FOUND;
+    return position_resolve(&at, loaded->snapshot, &location, error) == POSITION_FOUND;
 }
 
 static enum exit_status print(const struct invocation *invocation, struct stacks *stacks,

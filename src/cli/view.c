@@ -151,17 +151,20 @@ static bool view_stream(struct viewer *viewer, struct location location)
     return has_reached;
 }
 
-static bool view_from(struct viewer *viewer, const struct position *position, struct error *error)
+static bool view_from(struct viewer *viewer, struct error *error)
 {
     struct loaded_trace *loaded = &viewer->loaded;
+    struct position at;
     struct location location;
-    enum resolution resolution = position_resolve(position, loaded->snapshot, &location, error);
+    if (!position_of_at_option(viewer->invocation, loaded, &at, error))
+        return false;
+    enum resolution resolution = position_resolve(&at, loaded->snapshot, &location, error);
     if (resolution == POSITION_ABSENT ||
         (resolution == POSITION_FOUND && view_stream(viewer, location)))
         return resolution == POSITION_FOUND;
     /* The scan finds the location, or else the reason why there is none. */
     loaded_trace_complete(loaded, &viewer->invocation->workspace);
-    return position_resolve(position, loaded->snapshot, &location, error) == POSITION_FOUND &&
+    return position_resolve(&at, loaded->snapshot, &location, error) == POSITION_FOUND &&
            view_stream(viewer, location);
 }
 
@@ -205,9 +208,9 @@ static enum exit_status view(struct invocation *invocation, const char *path,
         return STATUS_TROUBLE;
     struct viewer viewer = { invocation, loaded_trace_open(trace, &invocation->workspace),
                              .printer = { .invocation = invocation, .loaded = &viewer.loaded } };
-    bool viewed = choose_filter(&viewer, expression, error) &&
-                  (given(invocation, OPTION_AT) ? view_from(&viewer, &invocation->at, error)
-                                                : view_all(&viewer, error));
+    bool viewed =
+        choose_filter(&viewer, expression, error) &&
+        (given(invocation, OPTION_AT) ? view_from(&viewer, error) : view_all(&viewer, error));
     if (viewer.hit_match_limit)
         viewed = error_set(error,
                            "pattern \"%s\": it takes too many steps on a record of %s; avoid "

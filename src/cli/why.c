@@ -240,10 +240,12 @@ static bool find_wait(const struct invocation *invocation, struct answer *answer
                       struct error *error)
 {
     const struct snapshot *snapshot = answer->snapshot;
+    struct position at = invocation->at;
     uint64_t open = 0;
     if (!given(invocation, OPTION_AT))
         *link = why_longest_wait(snapshot, &answer->scope, &open);
-    else if (!why_wait_at_position(&answer->query, &invocation->at, link, error))
+    else if (position_interpret(&at, snapshot, NULL, NULL, error) != POSITION_FOUND ||
+             !why_wait_at_position(&answer->query, &at, link, error))
         return false;
     struct wait wait;
     if (snapshot_wait(snapshot, open, &wait))

@@ -182,7 +182,9 @@ static uint64_t target_time(const struct lookup *lookup)
     if (position->unit == AT_TIMESTAMP)
         return time_of_timestamp(lookup, lookup->core);
     if (position->unit == AT_OFFSET_NS)
-        return sat_add(snapshot->start_time, position->value / snapshot->trace->clock.ns_per_tick);
+        return sat_add(snapshot->start_time,
+                       position->value /
+                           (position->is_in_ticks ? 1 : snapshot->trace->clock.ns_per_tick));
     return snapshot->start_time +
            scale_u64(snapshot->end_time - snapshot->start_time, position->value, 1000000);
 }
@@ -235,8 +237,8 @@ static void find_nearer(const struct lookup *lookup, const struct thread_ref *th
 static bool check_unit(const struct position *position, const struct snapshot *snapshot,
                        struct error *error)
 {
-    bool needs_rate =
-        position->is_in_seconds || (position->unit == AT_OFFSET_NS && position->value > 0);
+    bool needs_rate = position->is_in_seconds || (position->unit == AT_OFFSET_NS &&
+                                                  position->value > 0 && !position->is_in_ticks);
     return !needs_rate || !clock_is_counter(&snapshot->trace->clock) ||
            error_set(error, "%s: its clock is a counter of unknown rate; try @TIMESTAMP or 50%%",
                      snapshot->trace->path);
@@ -273,10 +275,26 @@ static enum resolution resolve_time(const struct lookup *lookup)
     return POSITION_FOUND;
 }
 
+/* Bare seconds are a time since the start, unless they are one of a capture's own times or lie
+ * beyond its duration. */
+static struct position with_seconds_decided(const struct position *position,
+                                            const struct snapshot *snapshot)
+{
+    const struct clock *clock = &snapshot->trace->clock;
+    struct position decided = *position;
+    if (position->is_in_seconds &&
+        (clock->ns_per_tick != 1 ||
+         (position->value < clock_timestamp(clock, snapshot->start_time) &&
+          position->value <= snapshot->end_time - snapshot->start_time)))
+        decided.unit = AT_OFFSET_NS;
+    return decided;
+}
+
 enum resolution position_resolve(const struct position *position, const struct snapshot *snapshot,
                                  struct location *location, struct error *error)
 {
-    struct lookup lookup = { position, snapshot, location, error, NO_STREAM };
+    struct position decided = with_seconds_decided(position, snapshot);
+    struct lookup lookup = { &decided, snapshot, location, error, NO_STREAM };
     lookup.core = core_of_timestamp(&lookup);
     bool is_ordinal = position->unit == AT_RECORD || position->unit == AT_INSTRUCTION;
     return is_ordinal ? resolve_ordinal(&lookup) : resolve_time(&lookup);
@@ -290,7 +308,8 @@ bool position_time(const struct position *position, const struct snapshot *snaps
         return false;
     if (position->unit != AT_RECORD && position->unit != AT_INSTRUCTION &&
         snapshot->start_time != UNKNOWN) {
-        struct lookup lookup = { position, snapshot, &location, error, NO_STREAM };
+        struct position decided = with_seconds_decided(position, snapshot);
+        struct lookup lookup = { &decided, snapshot, &location, error, NO_STREAM };
         lookup.core = core_of_timestamp(&lookup);
         *time = target_time(&lookup);
         return true;

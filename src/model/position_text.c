@@ -8,10 +8,14 @@
 #include "weft/model/position.h"
 
 static const char typed_form[] =
-    "^\\s* (?: (?: (?<thread>t) | (?<core>core) | (?<cpu>cpu) ) \\s* (?<id>\\d+) )? \\s* [:@]? \\s*"
-    "(?: r (?<record>[\\d,]+) | i (?<instruction>[\\d,]+) | \\+ (?<offset>.+?)"
-    "  | (?<=@) (?<timestamp>\\d+) | (?<seconds>\\d+\\.\\d{6,9}) :? | (?<percent>\\d+(?:\\.\\d+)?) "
-    "\\s* % )? \\s*$";
+    "^\\s* (?: (?: (?<thread>t|tid|thread) | (?<core>core) | (?<cpu>cpu) ) [\\s:]* (?<id>\\d+)"
+    "          (?: \\s* \\(cpu \\s \\d+\\) )? )? \\s* [:@]? \\s*"
+    "(?: (?: r | record \\s* ) (?<record> \\d[\\d,.]* [kmg]? )"
+    "  | (?: i | instr(?:uction)? \\s* ) (?<instruction> \\d[\\d,.]* [kmg]? )"
+    "  | \\+? (?<ticks>[\\d,]+) \\s* ticks | \\+ (?<offset_seconds>\\d*\\.\\d+)"
+    "  | (?: \\+ | (?= [\\d,.]+ \\s* [^\\d\\s,.]* s \\s* $ ) ) (?<offset>.+?)"
+    "  | (?: (?<=@) | timestamp \\s* ) (?<timestamp>\\d+) | (?<seconds>\\d+\\.\\d+) :?"
+    "  | (?<percent>\\d+(?:\\.\\d+)?) \\s* % )? \\s*$";
 
 /* "ref #" is a record, except in a report on a schedule entry, where it is an instruction. */
 static const char checker_form[] =
@@ -19,15 +23,38 @@ static const char checker_form[] =
     "\\s*"
     "(?: (?<instruction>\\d+) .* schedule \\s entry | (?<record>\\d+) )";
 
+/* Parses "1,855", or "500k" and "1.5M" as a narrow column has them. */
+static bool parse_ordinal(const char *text, uint64_t *ordinal)
+{
+    static const char suffixes[] = "kKmMgG";
+    static const double factors[] = { 1e3, 1e6, 1e9 };
+    char *end;
+    double number = strtod(text, &end);
+    const char *suffix = *end && !end[1] && number < 1e9 ? strchr(suffixes, *end) : NULL;
+    if (suffix)
+        *ordinal = (uint64_t)(number * factors[(suffix - suffixes) / 2] + 0.5);
+    return suffix || text_parse_count(text, ordinal);
+}
+
+static bool parse_seconds(const char *number, uint64_t *ns)
+{
+    return text_parse_duration(str512_printf("%ss", number).text, ns);
+}
+
 static bool parse_value(const struct pattern *pattern, struct position *position)
 {
     struct str512 text;
     if (pattern_group(pattern, "record", &text))
-        return text_parse_count(text.text, &position->value);
+        return parse_ordinal(text.text, &position->value);
     position->unit = AT_INSTRUCTION;
     if (pattern_group(pattern, "instruction", &text))
-        return text_parse_count(text.text, &position->value);
+        return parse_ordinal(text.text, &position->value);
     position->unit = AT_OFFSET_NS;
+    position->is_in_ticks = pattern_group(pattern, "ticks", &text);
+    if (position->is_in_ticks)
+        return text_parse_count(text.text, &position->value);
+    if (pattern_group(pattern, "offset_seconds", &text))
+        return parse_seconds(text.text, &position->value);
     if (pattern_group(pattern, "offset", &text))
         return text_parse_duration(text.text, &position->value);
     position->unit = AT_TIMESTAMP;
@@ -36,7 +63,7 @@ static bool parse_value(const struct pattern *pattern, struct position *position
     /* As a capture prints its times, which are nanoseconds. */
     position->is_in_seconds = pattern_group(pattern, "seconds", &text);
     if (position->is_in_seconds)
-        return text_parse_duration(str512_printf("%ss", text.text).text, &position->value);
+        return parse_seconds(text.text, &position->value);
     position->unit = AT_MILLIONTHS;
     if (pattern_group(pattern, "percent", &text)) {
         double percent = strtod(text.text, NULL);

@@ -1,4 +1,4 @@
-/* Looks a name up as a function and then as a variable, and finds its next record. */
+/* Finds the next record of an address, or of a name: a function's, or else a variable's. */
 #include <stdlib.h>
 
 #include "weft/session/jump_job.h"
@@ -52,8 +52,29 @@ static void find_function(struct jump_job *self, const struct record_filter *fun
         return;
     /* A trace may start within a function. A capture has only samples, and only they can tell
      * whether it has the name. */
-    if (!find_next(self, function, "record in", progress) && !trace_has(trace, CAP_INSTRUCTIONS))
+    if (!find_next(self, function, "record in", progress) && !trace_has(trace, CAP_INSTRUCTIONS)) {
         self->outcome = JUMP_UNKNOWN_NAME;
+        self->message =
+            str512_printf("No event has %s as its innermost function.", self->request.name.text);
+    }
+}
+
+static void find_address(struct jump_job *self, struct interval addresses,
+                         struct progress_cb progress)
+{
+    const struct trace *trace = self->request.trace;
+    struct record_filter code = record_filter_of_all();
+    struct record_filter data = code;
+    code.pcs = data.addresses = addresses;
+    data.matches_overlap = true;
+    if (trace_has(trace, CAP_INSTRUCTIONS))
+        code.kinds = 1U << RECORD_IFETCH;
+    bool starts_with_data = self->request.is_likely_data;
+    if (!(starts_with_data && find_next(self, &data, "access of", progress)) &&
+        !find_next(self, &code, "record at pc", progress) &&
+        (starts_with_data || !find_next(self, &data, "access of", progress)))
+        self->message = str512_printf("No record has %s as its pc or its data address.",
+                                      self->request.name.text);
 }
 
 static void run(struct job *job, struct progress_cb progress)
@@ -64,14 +85,23 @@ static void run(struct job *job, struct progress_cb progress)
     struct record_filter variable = function;
     struct error error;
     function.function = variable.address_name = self->request.name;
-    bool is_function = record_filter_resolve(&function, trace, &error);
-    if (!is_function && !record_filter_resolve(&variable, trace, &error)) {
+    struct interval addresses;
+    bool is_address = text_starts_with(self->request.name.text, "0x") &&
+                      record_filter_parse_addresses(self->request.name.text, &addresses);
+    bool is_function = !is_address && record_filter_resolve(&function, trace, &error);
+    if (!is_address && !is_function && !record_filter_resolve(&variable, trace, &error)) {
         self->outcome = JUMP_UNKNOWN_NAME;
         self->message = str512_printf("%s", error.message);
     } else if (!self->request.snapshot && trace_has(trace, CAP_INSTRUCTIONS)) {
         self->outcome = JUMP_NEEDS_SCAN;
+    } else if (is_address) {
+        find_address(self, addresses, progress);
     } else if (is_function) {
         find_function(self, &function, progress);
+        /* A module and an offset may be either. */
+        if (!self->has_target && strchr(self->request.name.text, '+') &&
+            record_filter_resolve(&variable, trace, &error))
+            find_next(self, &variable, "access of", progress);
     } else {
         find_next(self, &variable, "access of", progress);
     }

@@ -23,6 +23,52 @@ test_every_position_form_works_after_a_colon_as_after_at() {
     sees 'no command "frobnicate"'
 }
 
+# goes TYPED SEEN...: from the first record, so that a position that is ignored shows.
+goes() {
+    types ":$HOME_POSITION"
+    sees " $HOME_POSITION ·"
+    types ":$1"
+    sees "${@:2}"
+}
+
+test_a_colon_takes_what_the_screen_shows_of_a_drmemtrace() {
+    mktrace trace "thread 7 at 1000000 0 run 2000 at 1250000 0 run 9 exit
+        thread 8 at 1100000 1 pc 0x5000 i 10 488b00 raw 0 8 0x7fff10 at 1300000 3 run 1 exit"
+    start 130x30 "weft trace"
+    settles
+    local HOME_POSITION=T7:r2
+    for thread in B 8 "B 8" "tid 8"; do goes "$thread" " T8:r1 ·"; done
+    for instruction in i1.5k "instruction 1,500" A:i1,500; do goes "$instruction" "· instruction 1,500 ·"; done
+    for time in "+0.250000 s" 0.25 +0.2500 "250 ms" 250000us 1250000; do goes "$time" "cpu 0 · +0.250000 s"; done
+    goes "cpu 3" "cpu 3 · +0.300000 s"
+    goes "T8:r3 · instruction 0 · cpu 1" " T8:r3 ·"
+    goes 1,234 " T7:r1234 ·" "1,234 is not a tid, so this is record 1,234"
+    goes 0x5000 " T8:r" "· instruction 1 ·" "record at pc 0x5000"
+    goes 0x7fff14 " T8:r" "access of 0x7fff14"
+    goes 0xbad0000 "No record has 0xbad0000"
+}
+
+test_a_colon_and_at_take_the_name_of_a_thread() {
+    local capture=samples/chain/perf.data HOME_POSITION=r1
+    start 130x30 "weft $capture --at render"
+    sees "r96 · T134"
+    for thread in render "render (T134)" "render:134 [120]" render-134 rend… "thread render" Q; do
+        goes "$thread" "r96 · T134"
+    done
+    goes kworker/1:2 "· T66 ·"
+    goes ui@+0.1s "r306 · T135"
+    goes "+0.288898 s" "r687 · T130"
+    goes kworker/... "kworker/0:1 (T17) is 1 of 4 threads"
+    types :kworker/...
+    sees "kworker/1:2 (T66) is 2 of 4 threads" "· T66 ·"
+    press : h e a Tab
+    sees " :heartbeat"
+    expect 0 view $capture --at ui@0.1 -n 1
+    has out " 306 "
+    refused "names 4 threads (T17, T66, T67, T119)" view $capture --at kworker/...
+    refused "9999 is no tid or timestamp" view $capture --at 9999
+}
+
 test_jumps_can_be_retraced() {
     start 130x30 "weft samples/pool8 --at T165:r50"
     settles
@@ -86,7 +132,7 @@ test_commands_are_completed() {
     sees " :zoom-" "zoom-in  zoom-out  zoom-all"
     press i Tab Enter
     sees "1 column = 77.8 ms"
-    press : t h Tab l Tab Enter
+    press : t h e Tab l Tab Enter
     await has colours $'\033[48;5;111m'
     types :q
     ends 0

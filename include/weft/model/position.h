@@ -16,7 +16,9 @@ struct position {
         AT_MILLIONTHS, /* millionths of the time span */
     } unit;
     uint64_t value;
-    bool is_in_seconds; /* a timestamp was written as seconds, not as ticks */
+    bool is_in_seconds;  /* a timestamp was written as seconds, and may be meant as an offset */
+    bool is_in_ticks;    /* an offset was written in the clock's ticks */
+    struct str512 shown; /* the text, while it waits for position_interpret; else empty */
 };
 
 /* Returns the text after a prefix such as "window.0001:", and sets `window` if there is one. */
@@ -29,6 +31,22 @@ enum resolution {
     POSITION_NEEDS_SCAN, /* ask again with a complete snapshot */
     POSITION_ABSENT,     /* the error says why */
 };
+
+/* Before a thread's name, says that it is no command and no other kind of position. */
+#define POSITION_THREAD_PREFIX "thread "
+
+/* Parses like position_parse, but also takes what only the trace can make sense of: a thread's name
+ * or label, and a bare number. The result must go through position_interpret. */
+bool position_parse_shown(const char *text, struct position *position, struct error *error);
+
+/* Makes a plain position of such a one. Where there is a choice, the explorer's `cursor` decides
+ * and `note` says how. Without a cursor, that is an error. */
+enum resolution position_interpret(struct position *position, const struct snapshot *snapshot,
+                                   const struct location *cursor, struct str512 *note,
+                                   struct error *error);
+
+/* Returns true if position_interpret would find a thread at the start of the text. */
+bool position_names_thread(const char *text, const struct snapshot *snapshot);
 
 /* Finds a position's location. An ordinal within a stream resolves at once, and is checked against
  * the stream's length only if the stream has been scanned. */

@@ -16,8 +16,9 @@ struct jump_request {
     bool has_bytes; /* else they are those that the record at `from` accesses */
     struct interval bytes;
 
-    /* To a symbol. */
+    /* To a symbol or an address. */
     struct str512 name;
+    bool is_likely_data; /* so an address is looked for as that first */
 };
 
 struct jump_job {
@@ -37,5 +38,6 @@ struct jump_job {
 /* Finds the previous or the next write of the bytes, in any thread of the process. */
 struct job *write_job_new(const struct jump_request *request);
 
-/* Finds a function's next entry or a variable's next access, in any thread, wrapping around. */
+/* Finds a function's next entry or a variable's next access, or the same of an address, in any
+ * thread, wrapping around. */
 struct job *symbol_job_new(const struct jump_request *request);
