@@ -203,7 +203,9 @@ static void append_doubts(const struct snapshot *snapshot, const struct gap *gap
     size_t i = 0;
     while (i < LENGTH(reasons) && !(doubts & reasons[i].doubt))
         i++;
-    if (i < LENGTH(reasons))
+    if (i < LENGTH(reasons) && reasons[i].doubt == DOUBT_WOKEN_TWICE && gap->is_whole_wait)
+        str512_append(text, " Doubtful: it was woken before, so it may have run unseen.");
+    else if (i < LENGTH(reasons))
         str512_append(text, " Doubtful: %s.", reasons[i].reason);
     if (gap->is_rounded)
         str512_append(text, " Doubtful: the clock's step makes it up to %s more or less.",

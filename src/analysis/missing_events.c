@@ -5,13 +5,16 @@ static unsigned recorded_events(const struct snapshot *snapshot)
     const struct trace_totals *totals = &snapshot->totals;
     return (totals->switches != UNKNOWN ? NEED_SWITCHES : 0U) |
            (totals->has_wake_ups ? NEED_WAKE_UPS : 0U) |
-           (totals->has_handler_events ? NEED_INTERRUPTS : 0U) |
+           (totals->has_timer_interrupts ? NEED_INTERRUPTS : 0U) |
            (trace_has(snapshot->trace, CAP_CALL_STACKS) ? NEED_STACKS : 0U);
 }
 
 struct str512 missing_events_text(const struct snapshot *snapshot, unsigned needed)
 {
-    static const char *const names[] = { "switches", "wake-ups", "interrupt events", "stacks" };
+    const char *const names[] = { "switches", "wake-ups",
+                                  snapshot->totals.has_handler_events ? "timer interrupts"
+                                                                      : "interrupt events",
+                                  "stacks" };
     const struct recorder *recorder = snapshot->trace->texts.recorder;
     unsigned recorded = recorded_events(snapshot);
     unsigned missing = needed & ~recorded;
@@ -32,7 +35,8 @@ struct str512 missing_events_text(const struct snapshot *snapshot, unsigned need
                           names[i]);
     }
     /* The next capture should also keep what this one has. */
-    unsigned wanted = needed | recorded;
+    unsigned wanted =
+        needed | recorded | (snapshot->totals.has_handler_events ? NEED_INTERRUPTS : 0U);
     str512_append(&text, ". Record with `%s%s%s`%s.", recorder->command,
                   wanted & NEED_INTERRUPTS ? recorder->interrupts : "",
                   wanted & NEED_STACKS ? recorder->stacks : "",

@@ -83,8 +83,9 @@ static bool count_run(struct counter *counter, const struct run *run, struct cpu
                   counter->has_exact_runs ? clock_elapsed_ns(clock, run->time, run->end_time)
                                           : run->length);
     if (counter->has_exact_runs) {
-        /* The run ends in a switch-out. Any idle time after it is unknown here, and not shown. */
-        work->to_thread = ends_within;
+        /* Whether the cpu idles after the switch-out is unknown here, and not shown. */
+        struct index_entry entry = index_entry_at(counter->snapshot->entries, run->entry);
+        work->to_thread = ends_within && index_entry_is_switched_out(&entry);
         work->voluntary_switches = ends_within && ends_voluntarily(run);
     }
     bool is_new;

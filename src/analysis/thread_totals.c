@@ -113,16 +113,18 @@ static bool count_entries(const struct snapshot *snapshot, const struct scope *s
     return row == thread->end;
 }
 
-/* As in a whole thread's figures, a sleep that lacks an end and a doubtful delay do not count. */
+/* As in a whole thread's figures, a sleep that lacks an end and a doubtful delay do not count. Nor
+ * does that of a thread that was woken twice, since the row lacks the first wake-up. */
 static void count_wait(const struct snapshot *snapshot, const struct scope *scope,
                        const struct wait *wait, struct thread *part)
 {
     const struct clock *clock = &snapshot->trace->clock;
     uint64_t ready = min_u64(wait->ready_time, wait->end_time);
-    uint64_t sleep_ns = clock_ns(clock, scope_overlap(scope, wait->start_time, ready));
+    uint64_t asleep = wait->flags & WAIT_NEW_THREAD ? ready : wait->start_time;
+    uint64_t sleep_ns = clock_ns(clock, scope_overlap(scope, asleep, ready));
     uint64_t delay_ns = clock_ns(clock, scope_overlap(scope, ready, wait->end_time));
     note_seen(part, scope, wait->start_time, wait->end_time);
-    if (wait->flags & WAIT_OPEN_START ||
+    if (wait->flags & WAIT_OPEN_START || wait->doubts & DOUBT_WOKEN_TWICE ||
         (wait->flags & WAIT_OPEN_END && wait->ready_time == UNKNOWN)) {
         part->has_partial_sleep |= sleep_ns > 0;
     } else {
@@ -146,8 +148,8 @@ static bool count_waits(const struct snapshot *snapshot, const struct scope *sco
     for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
         if (link % ROWS_PER_UPDATE == 0 && !progress_report(progress, 1, 2))
             return false;
-        int64_t cpu = wait.flags & WAIT_OPEN_END ? wait.queue.cpu : wait.cpu;
-        if (!scope_has_cpu(scope, cpu) || !scope_has_times(scope, wait.start_time, wait.end_time))
+        if (!scope_has_cpu(scope, wait_cpu(&wait)) ||
+            !scope_has_times(scope, wait.start_time, wait.end_time))
             continue;
         const struct thread_ref *thread = snapshot_thread_at(
             snapshot, wait.tid, wait.flags & WAIT_OPEN_START ? wait.end_time : wait.start_time);

@@ -126,6 +126,16 @@ bool text_is_one_of(const char *word, const char *list)
     return false;
 }
 
+bool text_starts_with_one_of(const char *text, const char *list)
+{
+    for (size_t length; *(list = text_skip_blanks(list)); list += length) {
+        length = strcspn(list, " ");
+        if (strncmp(text, list, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 struct str64 text_count(uint64_t count)
 {
     if (count == UNKNOWN)

@@ -163,8 +163,10 @@ static void write_json(const struct answer *answer, const char *message)
     json_string(&json, "cause", why ? why_cause(why) : "unknown");
     json_string(&json, "message", message);
     json_bool(&json, "doubtful", why && why->doubt);
+    json_count(&json, "explained_ns",
+               why ? clock_ns(&answer->snapshot->trace->clock, why_explained_ticks(why)) : UNKNOWN);
     write_text_or_null(&json, "note", why ? answer->note.text : "");
-    write_text_or_null(&json, "missing_events", why ? why_advice(why).text : "");
+    write_text_or_null(&json, "missing_events", why ? why_advice(why, NEED_STACKS).text : "");
     scope_write_json(&answer->scope, answer->snapshot, &json);
     json_begin_array(&json, "chain");
     for (uint64_t i = 0; why && i < table_count(why->hops) && !ferror(stdout); i++)
@@ -199,8 +201,8 @@ static void write_text(const struct invocation *invocation, const struct answer 
     render_grid(view, keys, &grid);
     grid_print(&grid, &block);
     output_line("%s", message);
-    output_styled_line(invocation, why->doubt ? STYLE_WARNING : STYLE_HEADING, "Cause: %s%s",
-                       why_cause(why), why->doubt ? " (?)" : "");
+    output_styled_line(invocation, why->doubt ? STYLE_WARNING : STYLE_HEADING, "Cause: %s",
+                       why_cause_text(why).text);
     output_newline();
     for (size_t i = 0; i < block.lines.count; i++) {
         output_styled_line(invocation, i == 0 ? STYLE_HEADING : STYLE_PLAIN, "%s",
@@ -209,7 +211,7 @@ static void write_text(const struct invocation *invocation, const struct answer 
             output_line("(%s; --json has all)", text_counted(left_out, "more row").text);
     }
     text_block_clear(&block);
-    struct str512 advice = why_advice(why);
+    struct str512 advice = why_advice(why, NEED_STACKS);
     if (*answer->note.text)
         output_line("%s", answer->note.text);
     if (*advice.text)

@@ -1,6 +1,8 @@
 /* Reads and fills the waits table. */
 #include "weft/model/wait.h"
 
+#include <string.h>
+
 #include "weft/model/position.h"
 #include "weft/model/record_threads.h"
 #include "weft/model/thread_text.h"
@@ -57,6 +59,13 @@ const char *wait_interrupt(const struct snapshot *snapshot, const struct wait *w
     return is_named ? strings_get(snapshot->strings, wait->interrupt) : NULL;
 }
 
+bool interrupt_is_timer(const char *name)
+{
+    /* A name may go on, as in hpet2 or mct_tick0. */
+    return strstr(name, "timer") || strstr(name, "Timer") ||
+           text_starts_with_one_of(name, "TIMER HRTIMER twd hpet mct_ clockevent decrementer");
+}
+
 const char *wait_state_letter(enum wait_state state)
 {
     static const char *const letters[WAIT_STATE_COUNT] = {
@@ -109,9 +118,10 @@ static bool is_after(const struct location *start, const struct location *locati
 
 static bool is_not_after(const void *row, const void *key)
 {
-    const struct location *start = &((const struct wait_index_row *)row)->start;
+    const struct wait_index_row *own = row;
     const struct location *location = key;
-    return start->tid == location->tid ? !is_after(start, location) : start->tid < location->tid;
+    struct location start = { own->stream, own->tid, NO_ID, own->record, UNKNOWN, own->time };
+    return own->tid == location->tid ? !is_after(&start, location) : own->tid < location->tid;
 }
 
 uint64_t snapshot_find_wait(const struct snapshot *snapshot, const struct thread_ref *thread,
@@ -126,7 +136,7 @@ uint64_t snapshot_find_wait(const struct snapshot *snapshot, const struct thread
     uint64_t found =
         index.count ? table_search(index.table, 0, index.count, is_not_after, &key) : 0;
     /* A later link than the thread's last is that of a later thread with its tid. */
-    if (scan_rows_follow(index, found + 1, &next) && next.start.tid == row.tid)
+    if (scan_rows_follow(index, found + 1, &next) && next.tid == row.tid)
         link = min_u64(link, next.link);
     for (struct wait wait; snapshot_wait(snapshot, link, &wait) && wait.previous < link;
          link = wait.previous) {
@@ -190,20 +200,27 @@ void waits_append(struct table *waits, struct table *index, struct thread_waits 
     wait->previous = thread->last;
     table_append(waits, wait);
     thread->last = (uint32_t)table_count(waits);
-    uint64_t ticks = wait->flags & WAIT_NEW_THREAD ? 0 : wait_ticks(wait);
+    uint64_t ticks = wait_ranking_ticks(wait, wait_ticks(wait));
     if (!wait_is_open(wait) && (thread->longest == 0 || ticks > thread->longest_ticks)) {
         thread->longest = thread->last;
         thread->longest_ticks = ticks;
     }
-    if (++thread->count % INDEX_STEP == 0)
-        table_append(index, &(struct wait_index_row){ wait_start(wait), thread->last });
+    if (wait->flags & WAIT_OPEN_END)
+        thread->open_end = thread->last;
+    else if (wait->flags & WAIT_OPEN_START && thread->open_start == 0)
+        thread->open_start = thread->last;
+    if (++thread->count % INDEX_STEP != 0)
+        return;
+    struct location start = wait_start(wait);
+    table_append(index, &(struct wait_index_row){ start.tid, start.record, start.time, start.stream,
+                                                  thread->last });
 }
 
 static int compare_index_rows(const void *left, const void *right)
 {
     const struct wait_index_row *a = left;
     const struct wait_index_row *b = right;
-    ORDER_BY(a->start.tid, b->start.tid);
+    ORDER_BY(a->tid, b->tid);
     ORDER_BY(a->link, b->link);
     return 0;
 }

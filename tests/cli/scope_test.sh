@@ -98,3 +98,25 @@ test_a_markers_pid_counts_unless_it_may_be_a_namespaces() {
     expect 0 info trace.txt --json
     json '[.threads[].pid]' '[7,7,null,null,11]'
 }
+
+test_a_scope_and_the_statistics_count_the_switches_around_a_loss_as_info_does() {
+    { switch 1.000000 0 6 S 7 && echo 'CPU:0 [LOST 5 EVENTS]' && switch 1.010000 0 7 S 0; } >trace.txt
+    expect 0 info trace.txt --from 0% --json
+    json '[.threads[].switch_outs]' '[1,1]'
+    expect 0 stats trace.txt --json
+    json '.totals | [.switch_outs, .voluntary_switches]' '[2,2]'
+}
+
+test_a_scope_counts_no_sleep_past_a_threads_first_wake_up() {
+    { switch 1.000000 0 0 R 7 && switch 1.001000 0 7 S 8 && wake 1.002000 0 8 7 && wake 1.400000 0 8 7 &&
+        switch 1.401000 0 8 S 7; } >trace.txt
+    expect 0 info trace.txt --thread 7 --from 0% --json
+    json '.threads[0] | [.sleep_ns <= 1000000, .doubtful]' '[true,true]'
+    expect 0 gaps trace.txt --state S --thread 7
+    has out "400 ms (?)" "it was woken before, so it may have run unseen"
+}
+
+test_a_scope_counts_no_sleep_between_a_fork_and_the_first_wake_up() {
+    expect 0 info samples/coarse.perf.data --thread 151 --from 0% --json
+    json '.threads[0].sleep_ns' 88000000
+}

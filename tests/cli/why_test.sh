@@ -113,11 +113,11 @@ test_why_at_a_span_takes_its_longest_wait() {
 test_why_says_what_to_record_and_what_to_ask() {
     story | grep -v sched_waking >trace.txt
     expect 0 why trace.txt --at T7@+2ms
-    has out "Cause: unknown" "does not show what woke it" sched_waking
+    has out "Cause: unknown" "does not show what woke it" "has no wake-ups" "trace-cmd record -e sched"
     refused "which wait?" why trace.txt
     refused "no thread 99" why trace.txt --at T99@+1ms
     wake 1.000000 0 7 8 >trace.txt
-    refused sched_switch why trace.txt --thread 7
+    refused "shows no waits. The capture has no switches" why trace.txt --thread 7
 }
 
 # stack TIME CPU TID FUNCTION...: of the event before.
@@ -144,4 +144,98 @@ test_why_asks_the_stacks_what_a_waker_was() {
     grep -v '=> [a-z_]*$\|<stack' trace.txt >bare.txt
     expect 0 why bare.txt --thread 7
     has out "Cause: busy-waker (?)" "may have been an interrupt"
+}
+
+test_why_doubts_a_wait_that_an_unrecorded_cpu_may_hide() {
+    { switch 1.000000 0 0 R 7 && switch 1.001000 0 7 S 0 && wake 1.002000 0 0 7 3 sched_wakeup &&
+        switch 1.050000 0 0 R 7; } >trace.txt
+    expect 0 why trace.txt --thread 7
+    has out "Cause: unknown (?)" "a cpu that was not recorded"
+}
+
+# after_a_sleep STATE: T7 is first woken 50 ms in, sleeps 5 ms, and ends the capture with 20 ms in STATE.
+after_a_sleep() {
+    switch 1.000000 0 0 R 8
+    wake 1.050000 0 8 7
+    switch 1.050010 0 8 R 7
+    switch 1.051000 0 7 S 8
+    wake 1.055990 0 8 7
+    switch 1.056000 0 8 R 7
+    switch 1.057000 0 7 "$1" 8
+    wake 1.077000 0 8 9
+}
+
+test_why_takes_a_hang_or_starvation_at_the_end_but_not_idling() {
+    local each from
+    for each in S:5 D:20 R:20; do
+        after_a_sleep "${each%:*}" >trace.txt
+        for from in "" "--from=0%"; do
+            expect 0 why trace.txt --name t7 $from --json --no-cache
+            json '[.chain[0].duration_ns / 1e6, .note]' "[${each#*:},\"A longer wait, of >50.0 ms at r3, was not recorded whole.\"]"
+        done
+    done
+}
+
+test_why_takes_no_time_before_a_first_run_for_the_longest_wait() {
+    { switch 1.000000 0 0 R 8 && wake 1.001000 0 8 7 0 sched_wakeup_new && switch 1.021000 0 8 R 7 &&
+        switch 1.022000 0 7 R 8 && switch 1.025000 0 8 S 7; } >trace.txt
+    expect 0 why trace.txt --thread 7 --from 0% --json
+    json '.chain[0].duration_ns' 3000000
+}
+
+test_why_does_not_doubt_what_a_waker_did_before_the_wait() {
+    { switch 1.000000 0 0 R 7 && switch 1.001000 0 7 S 0 && interrupt 1.050000 0 0 arch_timer 8 &&
+        switch 1.050020 0 0 R 8 && wake 1.050100 0 8 7 && switch 1.050120 0 8 S 7; } >trace.txt
+    expect 0 why trace.txt --thread 7 --json
+    json '[.cause, .doubtful, .chain[].open]' '["timer",false,false,true]'
+    expect 0 why trace.txt --at r6 --json
+    json '[.doubtful, .chain[].tid]' '[true,8]'
+}
+
+# real_time_waiter: T7 sleeps 12 ms for T8, which T9 preempts three times for 3 ms.
+real_time_waiter() {
+    switch 1.000000 0 0 R 7
+    switch 1.001000 0 7 S 8 | sed 's/prev_prio=120/prev_prio=0/'
+    for ms in 02:05 06:09 10:13; do
+        switch "1.0${ms%:*}000" 0 8 R 9
+        switch "1.0${ms#*:}000" 0 9 R 8
+    done
+    wake 1.013000 0 8 7
+    switch 1.013000 0 8 S 7
+}
+
+test_why_says_how_much_a_cause_explains_and_sees_no_inversion_of_an_idle_thread() {
+    real_time_waiter >trace.txt
+    expect 0 why trace.txt --thread 7
+    has out "Cause: priority-inversion, for only 25% of the wait" "since t8 (T8) waited 3 times"
+    real_time_waiter | sed 's|t7|migration/0|g' >idle.txt
+    expect 0 why idle.txt --thread 7 --json
+    json '[.cause, .explained_ns]' '["queued",3000000]'
+}
+
+test_why_says_that_a_holder_was_mostly_in_interrupts() {
+    {
+        switch 1.000000 0 0 R 7
+        switch 1.001000 0 7 R 8
+        line 1.002000 0 8 softirq_entry "vec=3 [action=NET_RX]"
+        line 1.010000 0 8 softirq_exit "vec=3 [action=NET_RX]"
+        switch 1.011000 0 8 S 7
+    } >trace.txt
+    expect 0 why trace.txt --thread 7
+    has out "behind t8 (T8) on cpu 0, which spent 8.00 ms of that in interrupts."
+}
+
+test_why_asks_for_timer_interrupts_where_only_devices_are_recorded() {
+    {
+        switch 1.000000 0 0 R 7
+        interrupt 1.000500 0 7 eth0 9
+        switch 1.001000 0 7 S 8
+        FLAGS=d.h2. wake 1.050000 0 8 7
+        switch 1.050020 0 8 R 7
+    } >trace.txt
+    expect 0 why trace.txt --thread 7
+    has out "a hardirq of unknown kind" "The capture has no timer interrupts or stacks." "-e irq -e irq_vectors -T"
+    sed 's/ d\..[12]\. / /' trace.txt >no-flags.txt
+    expect 0 why no-flags.txt --thread 7
+    has out "Cause: busy-waker (?)" "may have been an interrupt" irq_vectors
 }

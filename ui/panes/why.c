@@ -96,7 +96,7 @@ static char *summary_text(const struct pane *pane)
     struct wait open;
     if (snapshot_wait(snapshot, question_of(pane)->answered->longer_open, &open))
         memory_append(&text, " %s", why_longer_open_text(snapshot, &open).text);
-    memory_append(&text, " %s", why_advice(why).text);
+    memory_append(&text, " %s", why_advice(why, 0).text);
     text_trim_end(text);
     return text;
 }
@@ -141,7 +141,7 @@ static void point(struct pane *pane, struct pointer pointer)
 static struct str512 detail(const struct pane *pane)
 {
     const struct why *why = why_of(pane);
-    return str512_printf("%s%s", why ? why_cause(why) : "", why && why->doubt ? " (?)" : "");
+    return str512_printf("%s", why ? why_cause_text(why).text : "");
 }
 
 const struct pane_type why_pane = {

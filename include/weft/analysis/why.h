@@ -10,14 +10,16 @@
 #pragma once
 
 #include "weft/analysis/delays.h"
+#include "weft/analysis/missing_events.h"
 #include "weft/analysis/sites.h"
 #include "weft/model/position.h"
 #include "weft/model/scope.h"
 
 /* Which wait to ask about. The snapshot is complete, and a result is a link to a wait, or 0. */
 
-/* Returns the longest wait in a scope, by its part within the scope's times. A wait that is open at
- * an end counts only if no other is in scope. `*longer_open` is set to one that is longer, or 0. */
+/* Returns the longest wait in a scope, by its part within the scope's times. A sleep that is open
+ * at an end counts only if it is in state D, or no other is in scope. `*longer_open` is set to one
+ * that is longer, or 0. */
 uint64_t why_longest_wait(const struct snapshot *snapshot, const struct scope *scope,
                           uint64_t *longer_open);
 
@@ -112,6 +114,9 @@ void why_free(struct why *why);
 /* Returns "timer", "busy-waker", "unknown" and so on. */
 const char *why_cause(const struct why *why);
 
+/* Returns how much of the first wait the last hop covers. */
+uint64_t why_explained_ticks(const struct why *why);
+
 /* Returns what the cpus did during a hop's delay, or NULL. That is found for the first hop and the
  * last, if a tenth or more of the wait is its delay. */
 const struct contention *why_contention(const struct why *why, uint64_t hop);
@@ -125,8 +130,12 @@ int holder_prio(const struct snapshot *snapshot, const struct holder *holder);
  * it. */
 char *why_message(const struct why *why, struct sites *sites);
 
-/* Returns what the capture lacks for a fuller answer, and how to record it; or nothing. */
-struct str512 why_advice(const struct why *why);
+/* Returns the cause with what qualifies it, as in "queued (?), for only 15% of the wait". */
+struct str64 why_cause_text(const struct why *why);
+
+/* Returns what the capture lacks and how to record it, or nothing. If the answer is whole, it tells
+ * only of `also_needed`, a set of enum needed_events. */
+struct str512 why_advice(const struct why *why, unsigned also_needed);
 
 /* Tells of a wait that is open at an end, and longer than the one that was chosen. */
 struct str512 why_longer_open_text(const struct snapshot *snapshot, const struct wait *open);

@@ -45,6 +45,9 @@ static inline void text_remove_start(char *text, size_t length)
 /* Returns true if `word` is in a list of words that blanks separate. */
 bool text_is_one_of(const char *word, const char *list);
 
+/* Returns true if `text` starts with a word of such a list. */
+bool text_starts_with_one_of(const char *text, const char *list);
+
 static inline const char *text_skip_blanks(const char *text)
 {
     return text + strspn(text, " ");

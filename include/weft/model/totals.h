@@ -15,6 +15,7 @@ struct trace_totals {
     uint64_t last_wake_up_time; /* 0 without any */
     bool has_wake_ups : 1;
     bool has_handler_events : 1;   /* the entries and exits of interrupts */
+    bool has_timer_interrupts : 1; /* among those; on x86 they take irq_vectors */
     bool samples_one_mode : 1;     /* only user mode was sampled, or only the kernel */
     bool is_coarse : 1;            /* most events share their timestamp with another */
     bool is_system_wide : 1;       /* all switches were recorded, not only some threads' */

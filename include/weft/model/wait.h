@@ -156,12 +156,26 @@ static inline uint64_t wait_ticks(const struct wait *wait)
     return sat_sub(wait->end_time, wait->start_time);
 }
 
+/* Returns the length by which a wait may be the longest. A new thread has not left a cpu. */
+static inline uint64_t wait_ranking_ticks(const struct wait *wait, uint64_t ticks)
+{
+    return wait->flags & WAIT_NEW_THREAD && !(wait->flags & WAIT_OPEN_END) ? 0 : ticks;
+}
+
 /* Returns the length of a wait's runnable part, or UNKNOWN. */
 static inline uint64_t wait_runnable_ticks(const struct wait *wait)
 {
     if (wait->ready_time == UNKNOWN)
         return wait->waker_kind == WAKER_NONE ? 0 : UNKNOWN;
     return wait->flags & WAIT_IN_CALL ? UNKNOWN : sat_sub(wait->end_time, wait->ready_time);
+}
+
+/* Returns the cpu on which the thread then runs, or for which it still waits; or NO_ID. */
+static inline int64_t wait_cpu(const struct wait *wait)
+{
+    if (wait->flags & WAIT_IN_CALL)
+        return NO_ID;
+    return wait->flags & WAIT_OPEN_END ? wait->queue.cpu : wait->cpu;
 }
 
 static inline bool wait_is_open(const struct wait *wait)
@@ -206,6 +220,9 @@ struct location wait_waker(const struct wait *wait);
 /* Returns the name of the interrupt that woke the thread, or else its level's; or NULL. */
 const char *wait_interrupt(const struct snapshot *snapshot, const struct wait *wait);
 
+/* Returns true if an interrupt's name is that of a timer. */
+bool interrupt_is_timer(const char *name);
+
 /* Returns "R", "S", "D" and so on; NULL if the state is unknown. */
 const char *wait_state_letter(enum wait_state state);
 
@@ -243,15 +260,18 @@ struct location wait_location(const struct wait *wait);
 struct thread_waits {
     uint32_t count;
     uint32_t last;
-    uint32_t longest; /* of those that are open at neither end */
+    uint32_t longest;              /* of those that are open at neither end */
+    uint32_t open_start, open_end; /* the first and the latest that are open there */
     uint32_t unused;
     uint64_t longest_ticks;
 };
 
 /* The row of the wait index, which lists every so many of each thread's waits. */
 struct wait_index_row {
-    struct location start;
-    uint64_t link;
+    int64_t tid;
+    uint64_t record, time; /* of the wait's start */
+    uint32_t stream;
+    uint32_t link;
 };
 
 TABLE_OF(wait_index_row)

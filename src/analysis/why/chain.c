@@ -38,8 +38,9 @@ static const char *doubt_of_bits(unsigned doubts)
     return doubts ? "not every switch was recorded, so a thread may have run unseen" : NULL;
 }
 
-static const char *doubt_of(const struct snapshot *snapshot, const struct wait *wait)
+static const char *doubt_of(const struct snapshot *snapshot, const struct hop *hop)
 {
+    const struct wait *wait = &hop->wait;
     if (wait->waker_kind == WAKER_ONE_OF_SEVERAL)
         return "several wakes fit, and this is the likeliest";
     if (wait->doubts)
@@ -50,7 +51,10 @@ static const char *doubt_of(const struct snapshot *snapshot, const struct wait *
         return "the waker may have been an interrupt on that thread's cpu";
     if (wait->flags & WAIT_OPEN_END)
         return "the end of the wait was not recorded";
-    return wait->flags & WAIT_OPEN_START ? "the start of a wait was not recorded" : NULL;
+    /* It is no matter what a later hop did before the part that counts. */
+    return wait->flags & WAIT_OPEN_START && hop->from <= wait->start_time
+               ? "the start of a wait was not recorded"
+               : NULL;
 }
 
 static void add_doubt(struct why *why, const char *doubt)
@@ -200,7 +204,7 @@ static uint64_t step(struct walk *walk)
         wait->waker_kind = WAKER_INTERRUPT;
         wait->interrupt = 0;
     }
-    add_doubt(why, doubt_of(why->snapshot, wait));
+    add_doubt(why, doubt_of(why->snapshot, &walk->hop));
     if (is_mostly_runnable(&walk->hop) && wait->flags & WAIT_IN_CALL) {
         why->end = CHAIN_LATE_RETURN;
     } else if (is_mostly_runnable(&walk->hop)) {
@@ -220,6 +224,14 @@ static uint64_t step(struct walk *walk)
     return 0;
 }
 
+/* Returns true for a kernel thread that has no work, which no one holds up whatever its priority.
+ */
+static bool is_without_work(const struct snapshot *snapshot, const struct wait *wait)
+{
+    return wait->state == WAIT_STATE_IDLE ||
+           (wait->state != WAIT_STATE_UNINTERRUPTIBLE && is_named(snapshot, wait, "migration/"));
+}
+
 /* Makes a wait the latest hop. Returns false if the chain has been there: a waker's wait ends
  * before the wake-up, so that takes times that tie or run backwards. */
 static bool enter(struct walk *walk, uint64_t link)
@@ -231,7 +243,7 @@ static bool enter(struct walk *walk, uint64_t link)
     map_get_or_add(&walk->visited, link, &is_new);
     if (!is_new)
         return false;
-    if (hop->wait.prio != NO_PRIO &&
+    if (hop->wait.prio != NO_PRIO && !is_without_work(walk->why->snapshot, &hop->wait) &&
         (walk->waiter_prio == NO_PRIO || hop->wait.prio < walk->waiter_prio)) {
         walk->waiter_prio = hop->wait.prio;
         walk->why->most_urgent = table_count(walk->why->hops) - 1;
@@ -302,6 +314,12 @@ const char *why_cause(const struct why *why)
         [CHAIN_HELD_OFF] = "held-off",
     };
     return why->end < CHAIN_CAUSES ? causes[why->end] : "unknown";
+}
+
+uint64_t why_explained_ticks(const struct why *why)
+{
+    struct hop last = hop_at(why->hops, table_count(why->hops) - 1);
+    return sat_sub(last.wait.end_time, last.from);
 }
 
 const struct contention *why_contention(const struct why *why, uint64_t hop)

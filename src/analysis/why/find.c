@@ -22,23 +22,45 @@ static struct location location_at_time(int64_t tid, uint64_t time)
     return (struct location){ NO_STREAM, tid, NO_ID, UNKNOWN, UNKNOWN, time };
 }
 
-/* Updates the longest waits that are closed and that are open, with those of one thread. */
+/* Returns true for a wait that is open at an end and may be mere idling. A thread that is in state
+ * D or runnable when the trace ends is not idling: it hangs or starves. */
+static bool is_last_resort(const struct wait *wait)
+{
+    uint64_t runnable = wait_runnable_ticks(wait);
+    bool starves = runnable != UNKNOWN && runnable > 0 && !(wait->doubts & DELAY_DOUBTS) &&
+                   is_half_or_more(runnable, wait_ticks(wait));
+    bool hangs = wait->state == WAIT_STATE_UNINTERRUPTIBLE && wait->start_record != 0;
+    return wait_is_open(wait) && !starves && !hangs;
+}
+
+/* `longest` has the longest wait so far, and then the longest that is a last resort. */
+static void consider_wait(const struct scope *scope, const struct wait *wait, uint64_t link,
+                          struct longest longest[2])
+{
+    consider(&longest[is_last_resort(wait)], link,
+             wait_ranking_ticks(wait, scope_overlap(scope, wait->start_time, wait->end_time)));
+}
+
 static void consider_thread(const struct snapshot *snapshot, const struct scope *scope,
                             const struct thread_ref *thread, struct longest longest[2])
 {
-    struct thread_waits waits = snapshot_thread_row(snapshot, thread).waits;
-    struct location end = location_at_time(thread->tid, scope->times.last);
-    bool has_totals = !scope_splits_threads(scope) && waits.longest != 0;
     struct wait wait;
-    if (has_totals)
+    if (!scope_splits_threads(scope)) {
+        struct thread_waits waits = snapshot_thread_row(snapshot, thread).waits;
         consider(&longest[0], waits.longest, waits.longest_ticks);
-    for (uint64_t link = has_totals ? waits.last : snapshot_find_wait(snapshot, thread, &end);
+        if (snapshot_wait(snapshot, waits.open_start, &wait))
+            consider_wait(scope, &wait, waits.open_start, longest);
+        if (snapshot_wait(snapshot, waits.open_end, &wait))
+            consider_wait(scope, &wait, waits.open_end, longest);
+        return;
+    }
+    struct location end = location_at_time(thread->tid, scope->times.last);
+    for (uint64_t link = snapshot_find_wait(snapshot, thread, &end);
          snapshot_wait(snapshot, link, &wait) && wait.previous < link &&
          wait.end_time >= scope->times.first;
-         link = has_totals ? 0 : wait.previous) {
-        if (scope_has_cpu(scope, wait_end(&wait).cpu))
-            consider(&longest[wait_is_open(&wait)], link,
-                     scope_overlap(scope, wait.start_time, wait.end_time));
+         link = wait.previous) {
+        if (scope_has_cpu(scope, wait_cpu(&wait)))
+            consider_wait(scope, &wait, link, longest);
     }
 }
 
@@ -70,12 +92,12 @@ static void consider_capture(const struct snapshot *snapshot, const struct scope
     for (uint64_t link = scope->times.first > 0 ? last_ended_wait(snapshot, scope->times.first - 1)
                                                 : 0;
          snapshot_wait(snapshot, ++link, &wait);) {
-        uint64_t ticks = scope_overlap(scope, wait.start_time, wait.end_time);
-        struct longest *own = &longest[wait_is_open(&wait)];
-        if ((own->link == 0 || ticks > own->ticks) &&
+        const struct longest *own = &longest[is_last_resort(&wait)];
+        if ((own->link == 0 || wait_ticks(&wait) > own->ticks) &&
             scope_has_times(scope, wait.start_time, wait.end_time) &&
-            scope_has_cpu(scope, wait.cpu) && scope_has_thread(scope, wait.tid, wait.end_time))
-            consider(own, link, ticks);
+            scope_has_cpu(scope, wait_cpu(&wait)) &&
+            scope_has_thread(scope, wait.tid, wait.end_time))
+            consider_wait(scope, &wait, link, longest);
     }
 }
 

@@ -1,11 +1,7 @@
 /* Tells what kind of interrupt woke a thread: by the handler's name, or else by the kernel's
  * functions in the stacks. */
-#include <string.h>
-
 #include "private.h"
 
-/* The handlers whose names do not say "timer". A name may go on, as in hpet2 or mct_tick0. */
-#define TIMER_HANDLERS "TIMER HRTIMER twd hpet mct_ clockevent decrementer"
 #define IPI_HANDLERS                                                                            \
     "reschedule Rescheduling resched call_function Function callfunc ipi IPI irq_work irqwork " \
     "x86_platform_ipi"
@@ -30,23 +26,13 @@
 #define SLEEP_FUNCTIONS "do_nanosleep hrtimer_nanosleep msleep usleep_range_state"
 #define IO_FUNCTIONS "io_schedule io_schedule_timeout"
 
-static bool starts_with_one_of(const char *name, const char *prefixes)
-{
-    for (size_t length; *prefixes; prefixes = text_skip_blanks(prefixes + length)) {
-        length = strcspn(prefixes, " ");
-        if (strncmp(name, prefixes, length) == 0)
-            return true;
-    }
-    return false;
-}
-
 static enum wake_source source_by_name(const char *name)
 {
     if (!name || text_is_one_of(name, OTHER_HANDLERS) || text_starts_with(name, "softirq "))
         return SOURCE_UNKNOWN;
-    if (strstr(name, "timer") || strstr(name, "Timer") || starts_with_one_of(name, TIMER_HANDLERS))
+    if (interrupt_is_timer(name))
         return SOURCE_TIMER;
-    return starts_with_one_of(name, IPI_HANDLERS) ? SOURCE_IPI : SOURCE_DEVICE;
+    return text_starts_with_one_of(name, IPI_HANDLERS) ? SOURCE_IPI : SOURCE_DEVICE;
 }
 
 /* Returns the innermost function at a record that is one of some names, or "". */

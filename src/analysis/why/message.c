@@ -162,6 +162,11 @@ static void append_delay(char **text, const struct why *why, const struct wait *
     else
         memory_append(text, " behind %s on %s", holders_phrase(snapshot, &contention->holders).text,
                       cpu.text);
+    if (why->end < CHAIN_CAUSES && why->end != CHAIN_HELD_OFF &&
+        contention->interrupt_ticks != UNKNOWN &&
+        is_half_or_more(contention->interrupt_ticks, wait_runnable_ticks(wait)))
+        memory_append(text, ", which spent %s of that in interrupts",
+                      clock_duration_text(clock, contention->interrupt_ticks).text);
     if (why->end == CHAIN_QUEUED_BESIDE_IDLE)
         memory_append(text, ", while %s idled", contention_idle_text(contention).text);
     if (why->end == CHAIN_PRIORITY_INVERSION)
@@ -262,17 +267,31 @@ static void append_last_hop(char **text, const struct why *why, struct sites *si
     }
 }
 
-/* Says so if the last hop covers under half of the wait that was asked about. */
-static void append_partial(char **text, const struct why *why)
+/* Returns "only 15%" if the last hop covers under half of the first; else nothing. */
+static struct str64 partial_share(const struct why *why)
 {
     struct wait first = hop_at(why->hops, 0).wait;
-    struct hop last = hop_at(why->hops, table_count(why->hops) - 1);
-    uint64_t covered = sat_sub(last.wait.end_time, last.from);
-    if (is_half_or_more(covered, wait_ticks(&first)))
+    uint64_t explained = why_explained_ticks(why);
+    if (is_half_or_more(explained, wait_ticks(&first)))
+        return (struct str64){ "" };
+    uint64_t percent = scale_u64(100, explained, wait_ticks(&first));
+    return percent == 0 ? str64_printf("under 1%%")
+                        : str64_printf("only %s%%", text_count(percent).text);
+}
+
+struct str64 why_cause_text(const struct why *why)
+{
+    struct str64 share = why->end < CHAIN_CAUSES ? partial_share(why) : (struct str64){ "" };
+    return str64_printf("%s%s%s%s%s", why_cause(why), why->doubt ? " (?)" : "",
+                        *share.text ? ", for " : "", share.text, *share.text ? " of the wait" : "");
+}
+
+static void append_partial(char **text, const struct why *why)
+{
+    struct str64 share = partial_share(why);
+    if (!*share.text)
         return;
-    uint64_t percent = scale_u64(100, covered, wait_ticks(&first));
-    memory_append(text, " That explains only %s%s%% of the wait", percent == 0 ? "under " : "",
-                  text_count(max_u64(percent, 1)).text);
+    memory_append(text, " That explains %s of the wait", share.text);
     struct hop before = hop_at(why->hops, sat_sub(why->partial, 1));
     if (why->partial != 0 && before.waker_waits > 1)
         memory_append(text, ", since %s waited %s meanwhile",
@@ -305,15 +324,15 @@ char *why_message(const struct why *why, struct sites *sites)
     return text;
 }
 
-struct str512 why_advice(const struct why *why)
+struct str512 why_advice(const struct why *why, unsigned also_needed)
 {
     struct wait last = hop_at(why->hops, table_count(why->hops) - 1).wait;
     if (last.flags & WAIT_LACKS_ARGUMENTS)
         return futex_arguments_advice(&last);
-    return str512_printf("%s", why->end == CHAIN_UNKNOWN_WAKER &&
-                                       !trace_has(why->snapshot->trace, CAP_INSTRUCTIONS)
-                                   ? "Recording sched_waking on all cpus shows the wakers."
-                                   : "");
+    bool lacks_answer = why->end == CHAIN_UNKNOWN_WAKER || why->end == CHAIN_UNRECORDED_WAKER ||
+                        why->end == CHAIN_UNKNOWN_HOLDERS || why->end == CHAIN_OTHER_INTERRUPT ||
+                        why->doubt;
+    return missing_events_text(why->snapshot, lacks_answer ? NEED_ALL : also_needed);
 }
 
 struct str512 why_longer_open_text(const struct snapshot *snapshot, const struct wait *open)
@@ -329,6 +348,7 @@ struct str512 why_without_waits(const struct snapshot *snapshot)
         return str512_printf("%s", snapshot->without_waits);
     if (trace_has(snapshot->trace, CAP_INSTRUCTIONS))
         return str512_printf("The trace has no system call that may block, so it shows no waits.");
-    return str512_printf("This %s shows no waits. In a capture they take sched_switch.",
-                         snapshot->trace->format_name);
+    struct str512 missing = missing_events_text(snapshot, NEED_ALL);
+    return str512_printf("This %s shows no waits.%s%s", snapshot->trace->format_name,
+                         *missing.text ? " " : "", missing.text);
 }

@@ -130,7 +130,10 @@ static void update_cpu(struct tracker *tracker, struct cpu_state *cpu,
     cpu->has_events = true;
     if (cpu->losses.holes > 0 && cpu->losses.first.stream == NO_STREAM)
         cpu->losses.first = tracker_location(tracker, event, event->tid);
-    tracker->has_handler_events |= event->handler != HANDLER_NONE;
+    tracker->totals.has_handler_events |= event->handler != HANDLER_NONE;
+    if (event->handler == HANDLER_HARDIRQ_ENTRY && !tracker->totals.has_timer_interrupts)
+        tracker->totals.has_timer_interrupts =
+            interrupt_is_timer(strings_get(tracker->strings, event->comm));
     if (event->cpu != NO_ID)
         open_handlers_take(&cpu->handlers, event);
 }

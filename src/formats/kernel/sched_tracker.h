@@ -174,7 +174,6 @@ struct tracker {
     bool counts_ticks; /* of unknown length, so no figure is known in ns */
     bool has_uncounted_loss;
     bool has_switch_records;
-    bool has_handler_events;
     bool samples_follow_time;
     struct str512 excess; /* which limit the events have passed, or empty; they then stop */
 };

@@ -119,9 +119,16 @@ static uint64_t leave_cpu(struct tracker *tracker, struct cpu_state *cpu, int32_
         check_switch_chain(tracker, cpu, event);
     if (cpu->duplicate_switch_in.stream != NO_STREAM)
         check_duplicate_switch_in(tracker, cpu, event);
-    if (is_paired)
+    bool has_run = is_paired && cpu->run.record != 0; /* a loss cuts it */
+    if (has_run)
         cpu->run.flags |= end_reason_flag(tracker, event);
     close_run(tracker, cpu, is_paired ? event->time : cpu->latest_time);
+    if (!has_run && tid > IDLE_TID) {
+        /* All that is known is that it was here at this moment. */
+        start_run(&cpu->run, tid, cpu->totals.cpu, tracker->records, event->time);
+        cpu->run.flags |= INDEX_ENTRY_START_UNKNOWN | end_reason_flag(tracker, event);
+        close_run(tracker, cpu, event->time);
+    }
     if (cpu->switches++ == 0 && !is_paired && cpu->losses.holes == 0) {
         cpu->totals.first_tid = tid;
         cpu->totals.first_switch_time = event->time;
@@ -161,14 +168,10 @@ static void switch_out(struct tracker *tracker, struct cpu_state *cpu,
     if (ticks != UNKNOWN) {
         thread->run += ticks;
     } else {
-        /* All that is known is that it was here at this moment. */
         thread->unpaired_outs++;
         thread->unended_sleeps += thread->state == STATE_ASLEEP;
         thread->unseen_waits += cpu->switches > 1;
         place_on_cpu(tracker, thread, id);
-        start_run(&cpu->run, tid, id, tracker->records, event->time);
-        cpu->run.flags |= INDEX_ENTRY_START_UNKNOWN;
-        close_run(tracker, cpu, event->time);
     }
     /* Within one tick, it may have been seen on its next cpu already. */
     if (thread->cpu == id || id == NO_ID || thread->state != STATE_RUNNING)

@@ -19,7 +19,6 @@ void totals_update(struct tracker *tracker, const struct event_sink *sink)
                                    tracker->counts[COUNT_CHAIN_BREAKS] <= totals->switches / 4);
     totals->omits_cpus = sink->omits_cpus;
     totals->has_wake_ups = tracker->counts[COUNT_WAKE_UPS] > 0;
-    totals->has_handler_events = tracker->has_handler_events;
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
         totals->omits_cpus |= coverage_is_unrecorded(tracker, tracker_cpu_at(tracker, i));
     totals->is_coarse =

@@ -38,7 +38,8 @@ static struct readiness readiness_of(struct tracker *tracker, const struct cpu_s
             interrupt.name ? interrupt.name : tracker->context_names[interrupt.context];
         return ready;
     }
-    if (interrupt.context == CONTEXT_UNKNOWN && !tracker->has_handler_events)
+    /* Most interrupts that wake a thread are a timer's, which irq:* alone does not record. */
+    if (interrupt.context == CONTEXT_UNKNOWN && !tracker->totals.has_timer_interrupts)
         ready.flags |= WAIT_UNKNOWN_CONTEXT;
     const struct thread_state *waker = thread_find(tracker, ready.waker);
     ready.waker_kind = waker                     ? WAKER_THREAD
@@ -132,6 +133,10 @@ static void wake(struct tracker *tracker, struct thread_state *thread, struct re
         add_sleep(tracker, thread, ready.queued_since);
     } else if (ready.stages == STAGE_WAKEUP_NEW) {
         thread->out = wait_start_at_birth(ready.queued_since);
+    } else if (ready.stages == STAGE_WAKING) {
+        /* If its fork was recorded, it has since run unseen. */
+        thread->out.flags &= (uint16_t)~WAIT_NEW_THREAD;
+        thread->out.state = thread->out.blocked_in ? thread->out.state : WAIT_STATE_UNKNOWN;
     }
     thread->state = STATE_READY;
     thread->since = ready.queued_since;
