@@ -16,3 +16,8 @@ test_a_scope_of_all_times_counts_what_the_scan_has() {
         json "$figures" "$(cat whole)"
     done
 }
+
+test_a_thread_that_ran_unseen_after_its_fork_has_a_wait_with_an_open_start() {
+    expect 0 gaps "$CORPUS/../perf/sched-8cpu/perf.data" --thread 173 --state any --json
+    json '.gaps[0] | [.position, .open_start, .state]' '["r1703",true,null]'
+}

@@ -133,10 +133,8 @@ static void wake(struct tracker *tracker, struct thread_state *thread, struct re
         add_sleep(tracker, thread, ready.queued_since);
     } else if (ready.stages == STAGE_WAKEUP_NEW) {
         thread->out = wait_start_at_birth(ready.queued_since);
-    } else if (ready.stages == STAGE_WAKING) {
-        /* If its fork was recorded, it has since run unseen. */
-        thread->out.flags &= (uint16_t)~WAIT_NEW_THREAD;
-        thread->out.state = thread->out.blocked_in ? thread->out.state : WAIT_STATE_UNKNOWN;
+    } else if (ready.stages == STAGE_WAKING && thread->out.flags & WAIT_NEW_THREAD) {
+        thread->out = NO_WAIT_START; /* it has run unseen since its fork */
     }
     thread->state = STATE_READY;
     thread->since = ready.queued_since;
