@@ -296,6 +296,8 @@ struct explorer_result explorer_run(const struct explorer_options *options,
         terminal_close();
         return (struct explorer_result){ .failed = true };
     }
+    if (!options->has_syntax)
+        isa_set_syntax(explorer.settings.syntax);
     start_jobs(&explorer.results, workspace);
     connect_parts(&explorer);
     apply_options(&explorer);

@@ -131,11 +131,17 @@ bool filter_toggle_thread(struct filter *filter)
     return toggle(filter, "thread", filter->cursor->location.tid);
 }
 
+void filter_reload(struct filter *filter)
+{
+    const struct location *location = &filter->cursor->location;
+    restart(filter, location->record == UNKNOWN ? location_nowhere() : *location, 0);
+}
+
 void filter_toggle_time_order(struct filter *filter)
 {
     struct cursor *cursor = filter->cursor;
     filter->wants_time_order = !filter->wants_time_order;
-    restart(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location, 0);
+    filter_reload(filter);
     status_clear(cursor->status);
     if (filter->wants_time_order && !filter_is_by_time(filter))
         status_info(cursor->status, "The threads will be merged by time once the trace is read.");

@@ -45,6 +45,9 @@ bool filter_set(struct filter *filter, const char *text);
 bool filter_toggle_cpu(struct filter *filter);
 bool filter_toggle_thread(struct filter *filter);
 
+/* Reads the records around the cursor again. */
+void filter_reload(struct filter *filter);
+
 /* Merges all threads by time, or stops doing so. */
 void filter_toggle_time_order(struct filter *filter);
 

@@ -216,12 +216,16 @@ static void add_digit(struct explorer *explorer, unsigned digit)
     digits->typed_ms = now_ms;
 }
 
-/* Returns the typed count, or 0. A lone digit from 0 to 6 is a key of its own, not a count. */
+/* A lone digit from 0 to 6 is a key of its own, not a count. */
+static bool is_count(const struct digits *digits)
+{
+    return digits->length > 1 || (digits->length == 1 && digits->value > SLOT_FINDINGS + 1);
+}
+
+/* Returns the typed count, and undoes what its digits have done as keys. */
 static uint64_t take_count(struct explorer *explorer)
 {
     const struct digits *digits = &explorer->digits;
-    if (digits->length == 0 || (digits->length == 1 && digits->value <= SLOT_FINDINGS + 1))
-        return 0;
     explorer->panes.focus = digits->focus_before;
     explorer->panes.tab = digits->tab_before;
     explorer->timeline.zoom = digits->zoom_before;
@@ -271,6 +275,19 @@ static const struct action *action_of_key(const struct explorer *explorer, const
     return action;
 }
 
+/* Returns the action that a key has with the typed count, or NULL. It goes by the pane that had the
+ * focus before the count's digits moved that. */
+static const struct action *counted_action_of_key(struct explorer *explorer, const char *key)
+{
+    if (!is_count(&explorer->digits))
+        return NULL;
+    enum slot focus = explorer->panes.focus;
+    explorer->panes.focus = explorer->digits.focus_before;
+    const struct action *action = action_of_key(explorer, key);
+    explorer->panes.focus = focus;
+    return action && (action->flags & ACTION_TAKES_COUNT) ? action : NULL;
+}
+
 void keys_press(struct explorer *explorer, const char *key)
 {
     if (explorer->prompt.lead) {
@@ -282,8 +299,11 @@ void keys_press(struct explorer *explorer, const char *key)
     if (key[0] >= '0' && key[0] <= '9') {
         add_digit(explorer, (unsigned)(key[0] - '0'));
     } else {
-        if (action && (action->flags & ACTION_TAKES_COUNT))
+        const struct action *counted = counted_action_of_key(explorer, key);
+        if (counted) {
+            action = counted;
             count = take_count(explorer);
+        }
         explorer->digits.length = 0;
     }
     if (action)

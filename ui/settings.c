@@ -70,8 +70,13 @@ static bool parse_entry(void *context, struct ini_entry entry, struct error *err
         settings->theme = str512_printf("%s", entry.value);
         return explorer_has_theme(entry.value, error);
     }
+    if (strcmp(entry.name, "syntax") == 0) {
+        settings->syntax = strcmp(entry.value, "intel") == 0 ? ISA_SYNTAX_INTEL : ISA_SYNTAX_ATT;
+        return text_is_one_of(entry.value, "att intel") ||
+               error_set(error, "syntax is att or intel, not \"%s\"", entry.value);
+    }
     if (strcmp(entry.name, "mouse") != 0)
-        return error_set(error, "there is no setting \"%s\"; there are theme and mouse",
+        return error_set(error, "there is no setting \"%s\"; there are theme, mouse and syntax",
                          entry.name);
     settings->uses_mouse = strcmp(entry.value, "on") == 0;
     return settings->uses_mouse || strcmp(entry.value, "off") == 0 ||

@@ -3,6 +3,7 @@
 
 #include "weft/base/error.h"
 #include "weft/base/text.h"
+#include "weft/isa/isa.h"
 
 enum {
     MAX_ACTIONS = 128
@@ -11,6 +12,7 @@ enum {
 struct settings {
     struct str512 theme; /* or empty */
     bool uses_mouse;
+    enum isa_syntax syntax;
     struct str64 keys[MAX_ACTIONS]; /* of each action: names, with blanks between */
 };
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "weft/isa/isa.h"
 
 enum {
     FIRST_LONG_CODE = 256 /* getopt's code for an option is this plus its row */
@@ -93,6 +94,9 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
         return true;
     case OPTION_ORDER:
         invocation->order = (enum record_order)choice;
+        return true;
+    case OPTION_SYNTAX:
+        isa_set_syntax((enum isa_syntax)choice);
         return true;
     case OPTION_SKIP:
         return parse_checks(text, invocation->skipped_checks, error);

@@ -443,7 +443,8 @@ const struct command command_diff = {
     .operands = "A [B]",
     .summary = "where two schedules, captures, Pin traces or reports differ",
     .example = "weft diff samples/pool8/trace samples/pool8/replay",
-    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | SCOPE_OPTIONS,
+    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_SYNTAX) |
+               SCOPE_OPTIONS,
     .max_paths = 2,
     .run = run,
 };

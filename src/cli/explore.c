@@ -68,6 +68,7 @@ enum exit_status explore(struct invocation *invocation, struct explorer_options 
     options.make_scope = invocation->given & SCOPE_OPTIONS && !options.inputs ? make_scope : NULL;
     options.scope_context = invocation;
     invocation->is_exploring = true;
+    options.has_syntax = given(invocation, OPTION_SYNTAX);
     options.theme = invocation->theme;
     options.color = invocation->color;
     char *arguments = reopening_arguments(invocation);
@@ -190,7 +191,8 @@ const struct command command_explore = {
     .summary = "the explorer; without a terminal, the same as info",
     .example = "weft samples/pool8 --first-violation",
     .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION) |
-               OPTION_BIT(OPTION_WITH) | OPTION_BIT(OPTION_SKIP) | SCOPE_OPTIONS,
+               OPTION_BIT(OPTION_WITH) | OPTION_BIT(OPTION_SKIP) | OPTION_BIT(OPTION_SYNTAX) |
+               SCOPE_OPTIONS,
     .max_paths = 1,
     .run = run,
 };

@@ -262,7 +262,7 @@ const struct command command_view = {
     .summary = "records, numbered within their stream as DynamoRIO does",
     .example = "weft view samples/pool8 --at T162:i22416 -n 10",
     .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_ORDER) |
-               FILTER_OPTIONS,
+               OPTION_BIT(OPTION_SYNTAX) | FILTER_OPTIONS,
     .max_paths = 1,
     .run = run_view,
 };
@@ -273,7 +273,7 @@ const struct command command_grep = {
     .summary = "the records whose text matches a PCRE2 pattern",
     .example = "weft grep 'cpu [34]$' samples/pool8 --thread 162",
     .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_ORDER) |
-               FILTER_OPTIONS,
+               OPTION_BIT(OPTION_SYNTAX) | FILTER_OPTIONS,
     .max_paths = 2,
     .run = run_grep,
 };

@@ -161,13 +161,26 @@ uint64_t x86_operand_address(bool is_64_bit, uint64_t pc, const uint8_t *bytes, 
     return UNKNOWN;
 }
 
+static _Atomic enum isa_syntax chosen_syntax;
+
+enum isa_syntax isa_syntax(void)
+{
+    return chosen_syntax;
+}
+
+void isa_set_syntax(enum isa_syntax syntax)
+{
+    chosen_syntax = syntax;
+}
+
 struct str512 x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size)
 {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisFormatter formatter;
     struct str512 text;
-    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+    ZydisFormatterInit(&formatter, isa_syntax() == ISA_SYNTAX_INTEL ? ZYDIS_FORMATTER_STYLE_INTEL
+                                                                    : ZYDIS_FORMATTER_STYLE_ATT);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
                               ZYDIS_PADDING_DISABLED);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "name_term.h"
+#include "weft/model/brief_text.h"
 
 enum {
     MIN_LITERAL_DIGITS = 3
@@ -93,32 +94,46 @@ bool matcher_passes_record(const struct matcher *matcher, const struct record *r
            name_term_overlaps(&matcher->pc, pc);
 }
 
-static bool matches_name(struct pattern *pattern, const struct frame *frame)
+static bool matches_name(const struct matcher *matcher, struct pattern *pattern,
+                         const struct frame *frame)
 {
-    if (frame->function)
-        return pattern_match(pattern, frame->function);
-    return frame->module && pattern_match(pattern, module_name(frame->module));
+    if (!frame->function && !frame->module)
+        return false;
+    return pattern_match(pattern, frame->function ? frame->function : module_name(frame->module)) ||
+           (matcher->filter.matches_listing && !pattern_hit_limit(pattern) &&
+            pattern_match(pattern, frame_text(frame).text));
+}
+
+/* Returns true if a pattern matches one of a record's texts, or is given up on one. */
+static bool matches_text(const struct matcher *matcher, struct pattern *pattern,
+                         const struct record *record, const char *text, const struct frame *frame)
+{
+    return pattern_match(pattern, text) || pattern_hit_limit(pattern) ||
+           matches_name(matcher, pattern, frame) || pattern_hit_limit(pattern) ||
+           (matcher->filter.matches_listing &&
+            pattern_match(pattern, brief_text(record, text, frame).text));
 }
 
 bool matcher_matches_frame(struct matcher *matcher, const struct frame *frame)
 {
     for (size_t i = 0; i < LENGTH(matcher->patterns); i++) {
         struct pattern *pattern = matcher->patterns[i];
-        if (pattern && (matches_name(pattern, frame) || pattern_hit_limit(pattern)))
+        if (pattern && (matches_name(matcher, pattern, frame) || pattern_hit_limit(pattern)))
             return true;
     }
     return false;
 }
 
-bool matcher_passes_text_in(struct matcher *matcher, const char *text, const struct frame *frame)
+bool matcher_passes_text(struct matcher *matcher, const struct record *record, const char *text,
+                         const struct frame *frame)
 {
     if (!name_term_passes_frame(&matcher->function, frame) ||
         !name_term_passes_frame(&matcher->pc, frame))
         return false;
     for (size_t i = 0; i < LENGTH(matcher->patterns); i++) {
         struct pattern *pattern = matcher->patterns[i];
-        if (pattern && !pattern_match(pattern, text) &&
-            (pattern_hit_limit(pattern) || !matches_name(pattern, frame))) {
+        if (pattern &&
+            (!matches_text(matcher, pattern, record, text, frame) || pattern_hit_limit(pattern))) {
             matcher->hit_limit |= pattern_hit_limit(pattern);
             return false;
         }

@@ -162,6 +162,7 @@ bool record_filter_parse(const char *text, const struct snapshot *snapshot,
         return false;
     struct pattern *pattern = record_filter_pattern(text, error);
     filter->expressions[*filter->expressions[0].text != '\0'] = str512_printf("%s", text);
+    filter->matches_listing = true;
     pattern_free(pattern);
     return pattern;
 }

@@ -6,7 +6,8 @@
 bool record_window_is_outdated(const struct record_window *window, const struct snapshot *snapshot)
 {
     return (window->is_estimated && snapshot->streams[window->stream].summary.done) ||
-           window->withdrawals != symbols_withdrawals(window->trace->symbols);
+           window->withdrawals != symbols_withdrawals(window->trace->symbols) ||
+           window->syntax != isa_syntax();
 }
 
 size_t record_window_find(const struct record_window *window, struct seek_target target)
@@ -78,6 +79,7 @@ static void run(struct job *job, struct progress_cb progress)
     struct record_window *window = (struct record_window *)job;
     struct reader *reader = readers_get_or_add(window->readers, window->stream);
     window->withdrawals = symbols_withdrawals(window->trace->symbols);
+    window->syntax = isa_syntax();
     window->decoded_records =
         memory_resize(NULL, RECORD_WINDOW_RECORDS, sizeof(struct decoded_record));
     read_around(window, reader, window->target, progress);

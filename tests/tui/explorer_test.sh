@@ -9,7 +9,8 @@ test_the_panes_stand_side_by_side_and_v_finds_the_lost_return() {
     on_one_row "3 Gaps.*4 CPU_ID markers" "5 Records"
     press v
     sees "▲ 1/1  T162 returns to cpu 3, but cpu_schedule has no entry for it: 603 instructions" \
-        "▲ 30,436 22,416  cpu 3" "▲ +9.584947 s  cpu 4 → 3"
+        "▲ +9.584947 s  cpu 4 → 3"
+    await on_one_row "▲ 30,436 22,416" "cpu 3"
     has screen "compare cpu_schedule keeps T162 on cpu 4"
     press o
     sees "T162:r30400"
@@ -40,7 +41,8 @@ test_one_key_shows_a_finding_and_what_it_contradicts() {
     start 80x24 "weft trace"
     sees "1 error  0 warnings  checked"
     press v
-    sees "T7 goes back in time by 400 us" "compare record 6: timestamp 500" "5,008  5,000  timestamp 100"
+    sees "T7 goes back in time by 400 us" "compare record 6: timestamp 500"
+    await on_one_row "5,008 5,000" "timestamp 100"
     press 6
     sees "Timestamp does not increase monotonically"
 }
@@ -170,7 +172,7 @@ test_a_resize_keeps_the_cursor_in_view() {
         case $size in
         30x8) sees "The window is too small" ;;
         1x1) ;;
-        *) sees "▲ 30,436" ;;
+        *) await on_one_row "│▲ [ 0-9,]*" "  cpu 3 *[│┃█]$" && sees "compare cpu_schedule" ;;
         esac
     done
     await on_one_row "1 Threads" "2 Cores"
@@ -316,6 +318,7 @@ test_a_coarse_clock_and_each_late_event_are_one_key_away() {
     sees "▲ 1/2  the clock ticks only every 4.00 ms"
     press v
     sees "▲ 2/2" "Timestamp below last timeslice flush"
+    press z
     await on_one_row "▲ *3,712" "(late)"
     press o
     await on_one_row "5,241" "(late)"

@@ -20,7 +20,7 @@ test_records_are_merged_by_time_and_searched_in_that_order() {
     settles
     press 5 z T
     sees "all threads by time" "+0.000100 s"
-    same "$(sed -n 's/.* [AB]  *\([12]\)  timestamp .*/\1/p' screen | paste -sd' ')" "1 2 2 1 1"
+    same "$(sed -n 's/.* [AB]  *\([12]\)  *timestamp .*/\1/p' screen | paste -sd' ')" "1 2 2 1 1"
     types /write
     sees "T2:r"
     press n

@@ -9,6 +9,7 @@ test_the_explorer_counts_past_a_chunk_of_the_wrong_length() {
         start 120x24 "weft trace --at T812:i351"
         settles
         sees "T812:r361 · instruction 351 "
+        press z
         await on_one_row " 351 " 0x115e
         press q
         ends 0

@@ -101,7 +101,7 @@ test_records_are_filtered_and_scroll_through_the_hits() {
     press 5 z
     types '&type:marker sigusr'
     sees "T164:r10868 " "C 165  signal 10"
-    lacks screen ifetch
+    lacks screen " mov "
     press j
     sees "T165:r10863 "
     types :T165:i5
@@ -111,7 +111,7 @@ test_records_are_filtered_and_scroll_through_the_hits() {
     types '&no such record'
     sees "No record passes"
     press Escape
-    sees ifetch "T165:r10863 "
+    sees " mov " "T165:r10863 "
 }
 
 test_one_cpu_shows_its_threads_interleaved_and_one_thread_its_cores() {
@@ -121,9 +121,10 @@ test_one_cpu_shows_its_threads_interleaved_and_one_thread_its_cores() {
     press 5 '&' cpu_id Enter
     sees "&cpu_id"
     press c z
-    sees "&cpu:0" "B   8  ifetch"
+    await on_one_row "B   8" nop
+    sees "&cpu:0"
     await lacks screen Cores
-    same "$(grep -o '[AB]   [78]  ifetch' screen | cut -c1 | xargs)" "A A B B A"
+    same "$(grep -o '[AB]   [78]  0x.*nop' screen | cut -c1 | xargs)" "A A B B A"
     press q
     sees pool8/replay
     settles
@@ -158,7 +159,7 @@ test_positions_and_filters_keep_to_the_record_file() {
     settles
     sees "record_file, on the trace's clock" "instruction 15,000"
     press 5 c
-    sees " of the record_file" "168  ifetch"
+    sees " of the record_file" "168  0x"
     has screen "instruction 15,000"
     press Escape
     types :core1:r5
@@ -171,9 +172,9 @@ test_a_cpu_in_diff_mode_is_that_of_the_cursors_side() {
     start 130x34 "weft diff log --pattern 'cpu (?<cpu>.) runs (?<tid>.) from (?<instruction>.+)'"
     sees "▲ 1/" different
     press 5 c
-    sees "&cpu:2 of the log" "8  ifetch"
+    sees "&cpu:2 of the log" "8  0x"
     press k k k k k k k k k k k k
-    sees "7  ifetch"
+    sees "7  0x"
     press Escape
     types :T7:i15
     sees "instruction 15"

@@ -62,7 +62,16 @@ uint64_t isa_operand_address(struct isa_decoder *decoder, uint64_t pc, const uin
  * and for other architectures. */
 size_t isa_length(const struct isa_decoder *decoder, const uint8_t *bytes, size_t size);
 
-/* Disassembles one instruction, x86 in AT&T syntax. The text is empty unless the bytes are exactly
- * one. */
+/* How x86 is disassembled. Like the locale, this is the user's choice for the whole process. Any
+ * thread may ask for it while another sets it. */
+enum isa_syntax {
+    ISA_SYNTAX_ATT,
+    ISA_SYNTAX_INTEL,
+};
+
+enum isa_syntax isa_syntax(void);
+void isa_set_syntax(enum isa_syntax syntax);
+
+/* Disassembles one instruction. The text is empty unless the bytes are exactly one. */
 struct str512 isa_disassemble(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
                               size_t size);

@@ -14,6 +14,7 @@ struct record_filter {
     uint32_t kinds;               /* 1 << kind for each wanted kind */
     struct str512 expressions[2]; /* valid regular expressions, or empty */
     bool matches_overlap;         /* an access passes if any of its bytes is in `addresses` */
+    bool matches_listing;         /* a pattern may match the brief text, or "function+0x10", too */
 
     /* Names such as "descend" or "libc.so.6+0x1234", or empty. A matcher looks them up. Where the
      * trace has such a name, it takes the place of the range, since "add" may be either. */
@@ -31,7 +32,8 @@ bool record_filter_parse_place(const char *text, struct interval *interval, stru
 
 /* Narrows a filter by terms, and then a pattern. The terms are the scope's (thread:162, pid:160,
  * name:REGEX, cpu:3, from:POS, to:POS), and type:read, function:NAME, pc:RANGE and address:RANGE.
- * Any of the first three replaces all that the filter had of those. It reads no file. */
+ * Any of the first three replaces all that the filter had of those. The pattern matches what a
+ * listing shows, too. It reads no file. */
 bool record_filter_parse(const char *text, const struct snapshot *snapshot,
                          struct record_filter *filter, struct error *error);
 
@@ -73,18 +75,13 @@ void *matcher_memo(struct matcher *matcher, size_t size);
 /* These test a record in two steps. The first needs no text. In the second, a pattern may match the
  * text, or the name of the frame's function or else of its module. */
 bool matcher_passes_record(const struct matcher *matcher, const struct record *record);
-bool matcher_passes_text_in(struct matcher *matcher, const char *text, const struct frame *frame);
+bool matcher_passes_text(struct matcher *matcher, const struct record *record, const char *text,
+                         const struct frame *frame);
 
 static inline bool matcher_passes_decoded(struct matcher *matcher,
                                           const struct decoded_record *decoded)
 {
-    return matcher_passes_text_in(matcher, decoded->text.text, &decoded->frame);
-}
-
-/* The second step for a record without a frame. */
-static inline bool matcher_passes_text(struct matcher *matcher, const char *text)
-{
-    return matcher_passes_text_in(matcher, text, &(struct frame){ .module = NULL });
+    return matcher_passes_text(matcher, &decoded->record, decoded->text.text, &decoded->frame);
 }
 
 /* Returns true if some pattern matches the name of a frame. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weft/analysis/search.h"
+#include "weft/isa/isa.h"
 #include "weft/session/job.h"
 
 enum {
@@ -16,8 +17,9 @@ struct record_window {
     struct seek_target target;
 
     bool reaches_end;
-    bool is_estimated;    /* its ordinals are estimates, so read it again after the scan */
-    uint64_t withdrawals; /* symbols_withdrawals, before it was read */
+    bool is_estimated;      /* its ordinals are estimates, so read it again after the scan */
+    uint64_t withdrawals;   /* symbols_withdrawals, before it was read */
+    enum isa_syntax syntax; /* likewise */
     size_t count;
     struct decoded_record *decoded_records;
     bool has_lost_file; /* the file has shrunk or is gone, as `loss` says */
@@ -28,7 +30,7 @@ struct job *record_window_job_new(const struct trace *trace, struct readers *rea
                                   uint32_t stream, struct seek_target target);
 
 /* Returns true if the window has to be read again: the scan has counted the ordinals that it has
- * estimated, or a binary that it may have names from has proved wrong. */
+ * estimated, a binary that it may have names from has proved wrong, or the syntax has changed. */
 bool record_window_is_outdated(const struct record_window *record_window,
                                const struct snapshot *snapshot);
 

@@ -34,6 +34,7 @@ struct explorer_options {
 
     const char *theme; /* or NULL */
     enum color_choice color;
+    bool has_syntax;       /* the command line has set it, and so the settings do not */
     const char *arguments; /* shell words that open the same files from anywhere; NULL for stdin */
 };
 

@@ -518,7 +518,8 @@ static bool passes(const struct pin_reader *reader, struct matcher *matcher,
             : *slot != 0 && *slot == record->pc + 1)
         return false;
     if (matcher_passes_record(matcher, record) &&
-        matcher_passes_text(matcher, record_text(&reader->base, record).text))
+        matcher_passes_text(matcher, record, record_text(&reader->base, record).text,
+                            &(struct frame){ .module = NULL }))
         return true;
     if (!is_data)
         *slot = record->pc + 1;

@@ -273,7 +273,8 @@ static bool passes_in_full(struct shard_reader *reader, struct matcher *matcher,
     if (content != 0 && *slot == content)
         return false;
     struct frame frame = reader_frame(&reader->base, &reader->latest);
-    if (matcher_passes_text_in(matcher, reader_text(&reader->base, &reader->latest).text, &frame))
+    if (matcher_passes_text(matcher, &reader->latest,
+                            reader_text(&reader->base, &reader->latest).text, &frame))
         return true;
     *slot = content;
     return false;

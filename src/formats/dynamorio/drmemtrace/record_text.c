@@ -206,7 +206,7 @@ static int operand_end(const struct disassembly *code)
     const char *operand = code->address == UNKNOWN
                               ? NULL
                               : strstr(text, str64_printf("0x%" PRIx64, code->address).text);
-    return (int)(operand ? (size_t)(operand - text) + strcspn(operand, " ,") : strlen(text));
+    return (int)(operand ? (size_t)(operand - text) + strcspn(operand, " ,]") : strlen(text));
 }
 
 static void append_target(struct str512 *text, struct describer describer, uint64_t target)
