@@ -215,12 +215,21 @@ static struct stream_summary get_summary(struct cache_file *io, uint64_t *counts
     return summary;
 }
 
+/* Zeroes the bytes that follow a location's stream, which no assignment need have set. */
+static void clear_padding(struct location *location)
+{
+    size_t start = offsetof(struct location, stream) + sizeof location->stream;
+    memset((char *)location + start, 0, offsetof(struct location, tid) - start);
+}
+
 static void put_findings(struct cache_file *io, const struct findings *findings)
 {
     put_number(io, findings->count);
     for (size_t i = 0; i < findings->count; i++) {
         struct finding finding = findings->items[i];
         finding.message = NULL;
+        clear_padding(&finding.location);
+        clear_padding(&finding.other);
         put(io, &finding, sizeof finding);
         put_string(io, findings->items[i].message);
     }
