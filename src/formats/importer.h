@@ -8,6 +8,9 @@
 /* Sets the error for a file that no format wants, saying what it seems to be. */
 void format_explain_refusal(const char *path, struct error *error);
 
+/* Returns true for a file that looks like a trace of a kind that weft does not read. */
+bool format_resembles_trace(const char *path);
+
 /* Opens a file of one member that starts like text. If it is none, there is nothing to close. */
 bool format_open_text(struct container *container, const char *path);
 

@@ -55,7 +55,7 @@ test_a_programs_own_times_are_no_summary() {
     { echo "Elapsed Time: 9s" && echo && echo "Steps: 3" && summary 2.310 7 4 && echo && echo "Checksum: 5"; } >noisy
     reads noisy '[.reports[] | .elapsed_ns, (.figures | length)]' '[2310000000,4,2310000000,6]'
     printf '%s\n' "Elapsed Time: 9s" "Steps: 3" >own
-    refused "nor a report" info own
+    refused "own: not a trace" info own
 }
 
 test_the_types_of_core_of_a_summary_are_counted_once() {

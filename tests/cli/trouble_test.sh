@@ -39,6 +39,31 @@ test_a_directory_of_recordings_says_which_to_name() {
     refused "holds 2 recordings; name one, such as runs/drmemtrace.app.1.2.dir" info runs
 }
 
+test_a_refusal_speaks_of_the_format_that_the_file_resembles() {
+    local event="sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=S ==> next_comm=b next_pid=2 next_prio=120"
+    mkdir phone
+    printf '\n\4\100\1\0\0\n\2\100\2' >phone/packets
+    refused "phone/packets: a Perfetto trace in protobuf" info phone
+    printf '\177ELF\2\1\1\0\0\0' | gzip >app
+    refused "app: an ELF binary, not a trace" info app
+    printf 'TRACE:\nx\234\215\221\0\0' >atrace
+    refused "atrace -z" info atrace
+    printf '\100\14\0\0\0\0\10\304\1\0\0\0\0\0\0\100' >thread.raw
+    refused "thread.raw: a raw recording, not yet converted" info thread.raw
+    expect 0 export samples/coarse.perf.data --format perfetto
+    mv out exported
+    refused "a JSON trace for Perfetto or Chrome" info exported
+    echo '{ "name": "weft" }' >package
+    refused "JSON, but not that of perf stat -j" info package
+    echo "[000] 1.000000: sched:$event" >no-task
+    refused "it has scheduler events, but not in a layout that weft reads" info no-task
+    { echo '<!DOCTYPE html>' && seq 9000 && echo "a-1 [000] d..2 1.000000: $event"; } >page
+    refused "page: an HTML page" info page
+    sed 's/.*in it: //; s/FILE/page/' err >advice
+    bash advice
+    expect 0 info trace.txt
+}
+
 test_stray_files_are_listed_and_skipped() {
     copy_sample pool8 trace
     echo "what I tried" >trace/notes.txt

@@ -69,3 +69,10 @@ test_the_pinned_workers_move_less() {
     json '[.threads[] | select(.a.name // "" | startswith("worker-")) | .a.name == .b.name and .a.tid != .b.tid and .b.migrations < .a.migrations]' \
         '[true,true,true,true]'
 }
+
+test_a_stray_perf_data_is_not_taken_for_a_schedule_file() {
+    mktrace trace "thread 7 at 100 0 run 2 exit"
+    cp "$CORPUS/../phones/simpleperf/offcpu.data" trace
+    expect 0 check trace --json
+    json '[.findings[].check]' '["stray-file"]'
+}

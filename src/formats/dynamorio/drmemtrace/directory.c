@@ -69,13 +69,22 @@ static bool add_schedule_file(struct trace *trace, const char *name, const char 
     return false;
 }
 
+/* A schedule file has no signature, so the start of a perf.data may pass for its entries. */
+static bool is_other_format(const char *path)
+{
+    struct trace *other = trace_open_guess(path);
+    bool is_other = other && !trace_has(other, CAP_RUN_RECORDS);
+    trace_close(other);
+    return is_other;
+}
+
 /* Recognises a schedule file by its contents, unless another file has the converter's name for
  * it. */
 static bool add_renamed_schedule_file(struct trace *trace, const char *path)
 {
     enum schedule_file_kind kind;
     if (!schedule_file_has_entries(path, &kind) || dynamorio_of(trace)->schedule_file_paths[kind] ||
-        directory_has_match(trace->path, schedule_file_names[kind]))
+        directory_has_match(trace->path, schedule_file_names[kind]) || is_other_format(path))
         return false;
     dynamorio_of(trace)->schedule_file_paths[kind] = memory_string(path);
     return true;
@@ -155,9 +164,12 @@ static void explain_skipped_files(const struct trace *trace, struct error *error
         struct stat status;
         bool is_file = stat(file, &status) == 0 && S_ISREG(status.st_mode);
         struct trace *other = is_file ? trace_open(file, error) : NULL;
-        is_explained = other || (is_file && path_matches(name, "[!.]*.trace.*"));
+        is_explained =
+            other ||
+            (is_file && (path_matches(name, "[!.]*.trace.*") || format_resembles_trace(file)));
         if (other)
-            error_set(error, "%s: the directory holds no shards; name one of its files, such as %s",
+            error_set(error,
+                      "%s: the directory holds no drmemtrace; name one of its files, such as %s",
                       trace->path, file);
         trace_close(other);
         free(file);

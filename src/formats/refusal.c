@@ -1,0 +1,183 @@
+/* Explains why no format wants a file, in the terms of the format that it resembles. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "importer.h"
+#include "weft/base/path.h"
+#include "weft/base/pattern.h"
+
+enum {
+    HEAD_BYTES = 16384
+};
+
+#define WHAT_WEFT_READS                                                                            \
+    "It reads drmemtraces, perf.data, trace.dat, the text of ftrace and perf script, and reports " \
+    "of perf stat, VTune and Pin"
+#define MAGIC(bytes) .magic = (bytes), .magic_size = sizeof(bytes) - 1
+
+/* A kind of file that weft does not read. It starts with `magic`, or is a text whose start matches
+ * `pattern`. The first that fits is taken. */
+static const struct lookalike {
+    const char *magic;
+    size_t magic_size;
+    const char *pattern;
+    bool is_trace; /* so it is worth naming among a directory's files */
+    const char *message;
+} lookalikes[] = {
+    { MAGIC("\177ELF"),
+      .message = "an ELF binary, not a trace. Give weft a recording of it, and --symbols DIR if "
+                 "the binary has moved since" },
+    { MAGIC("TRACE:\nx"), .is_trace = true,
+      .message = "the compressed output of atrace -z, which weft does not read. Record without "
+                 "-z, or unpack it with: tail -c +8 FILE | pigz -dz" },
+    { MAGIC("\xc1\x1f\xfc\xc1"), .is_trace = true,
+      .message = "a CTF trace, as LTTng writes, which weft does not read. Record with perf sched "
+                 "record or trace-cmd" },
+    { .pattern = "^\\s*<(!doctype html|html)",
+      .is_trace = true,
+      .message = "an HTML page. If it is a systrace, weft reads the trace lines in it: grep -aE "
+                 "'\\[[0-9]+\\].* [0-9]+\\.[0-9]+: ' FILE >trace.txt" },
+    { .pattern = "^\\s*[[{].*\"(traceEvents|ph)\"\\s*:",
+      .is_trace = true,
+      .message = "a JSON trace for Perfetto or Chrome, which weft writes but does not read. Open "
+                 "the recording that it was made from" },
+    { .pattern = "^\\s*(\\{\\s*[\"}]|\\[\\s*([[{\"\\]]|\\d+\\s*,))",
+      .message = "JSON, but not that of perf stat -j, which is the only JSON that weft reads" },
+    { .pattern = "# tracer: function_graph",
+      .is_trace = true,
+      .message = "the output of ftrace's function_graph tracer, which weft does not read. Record "
+                 "the sched events with the nop tracer, or with trace-cmd record -e sched" },
+    { .pattern = "sched_(switch|wakeup|waking)\\b",
+      .is_trace = true,
+      .message = "it has scheduler events, but not in a layout that weft reads. Each needs its "
+                 "task, cpu and time, as perf script, trace-cmd report and ftrace print them by "
+                 "default" },
+    { .pattern = "Basic counts tool results|Instrumentation results: ",
+      .message = "a report of a DynamoRIO tool, which weft does not read. If you have a "
+                 "drmemtrace, weft info counts its instructions" },
+    { .pattern = "^# Mix output version|Procedure +Image +Address +Calls",
+      .message = "a report of SDE's mix or Pin's proccount, which weft does not read. Of Pin's "
+                 "tools, it reads inscount, itrace and pinatrace" },
+};
+
+static const struct lookalike perfetto = {
+    .is_trace = true,
+    .message = "a Perfetto trace in protobuf, which weft does not read. Convert it to ftrace's "
+               "text with: traceconv systrace FILE trace.txt",
+};
+
+/* Perfetto's Trace message is a list of packets. Each has the tag 0x0a, a length, and its bytes. */
+static bool is_perfetto(const unsigned char *head, size_t size)
+{
+    size_t packets = 0;
+    uint64_t at = 0;
+    for (; at < size && head[at] == 0x0a; packets++) {
+        uint64_t length = 0;
+        bool has_more = true;
+        for (unsigned shift = 0; has_more && shift < 35 && ++at < size; shift += 7) {
+            length |= (uint64_t)(head[at] & 0x7f) << shift;
+            has_more = head[at] & 0x80;
+        }
+        at += 1 + length;
+    }
+    return at >= size && packets >= 2;
+}
+
+static bool text_matches(const char *expression, const char *text)
+{
+    struct pattern *pattern =
+        pattern_new_builtin(str512_printf("(?s)%s", expression).text, PATTERN_ANY_CASE);
+    bool is_match = pattern_match(pattern, text);
+    pattern_free(pattern);
+    return is_match;
+}
+
+/* Returns what a file resembles, or NULL. */
+static const struct lookalike *find_lookalike(const struct container *container)
+{
+    if (container->is_zip || container->members.count == 0)
+        return NULL;
+    unsigned char *head = memory_zeroed(1, HEAD_BYTES + 1);
+    size_t size = source_peek(container, 0, head, HEAD_BYTES, NULL);
+    bool is_text = lines_is_text(container);
+    const struct lookalike *found = !is_text && is_perfetto(head, size) ? &perfetto : NULL;
+    for (size_t i = 0; i < LENGTH(lookalikes) && !found; i++) {
+        const struct lookalike *kind = &lookalikes[i];
+        if (kind->magic ? memcmp(head, kind->magic, kind->magic_size) == 0
+                        : is_text && text_matches(kind->pattern, (const char *)head))
+            found = kind;
+    }
+    free(head);
+    return found;
+}
+
+bool format_resembles_trace(const char *path)
+{
+    struct container container;
+    struct error ignored;
+    if (!container_open(&container, path, &ignored))
+        return false;
+    const struct lookalike *lookalike = find_lookalike(&container);
+    container_close(&container);
+    return lookalike && lookalike->is_trace;
+}
+
+static bool has_overlong_line(const struct container *container, const char *path,
+                              struct error *error)
+{
+    struct lines *lines = lines_open_head(container);
+    uint64_t number = 0;
+    while (lines_read(lines, LINE_ENDS).text)
+        number++;
+    bool is_found = source_state(lines_source(lines)) == SOURCE_PAST_LIMIT;
+    if (is_found)
+        error_set(error, "%s, line %s: %s", path, text_count(number + 1).text,
+                  source_problem(lines_source(lines)));
+    lines_close(lines);
+    return is_found;
+}
+
+static void explain_contents(const struct container *container, const char *path,
+                             struct error *error)
+{
+    const struct lookalike *lookalike = find_lookalike(container);
+    bool is_text = lines_is_text(container);
+    if (!lookalike && is_text && has_overlong_line(container, path, error))
+        return;
+    if (lookalike)
+        error_set(error, "%s: %s", path, lookalike->message);
+    else
+        error_set(error, "%s: not a trace that weft reads. " WHAT_WEFT_READS "%s", path,
+                  is_text ? ". For a scheduler's log, describe its lines with --pattern" : "");
+}
+
+void format_explain_refusal(const char *path, struct error *error)
+{
+    struct container container;
+    if (!container_open(&container, path, error))
+        return;
+    unsigned char head[64];
+    struct error problem = { "" };
+    size_t got = 0;
+    if (container.members.count > 0)
+        got = source_peek(&container, 0, head, sizeof head, &problem);
+
+    if (*problem.message)
+        error_set(error, "%s: %s", path, problem.message);
+    else if (container.recovered && got == 0)
+        error_set(error, "%s: the zip is cut short before its first member", path);
+    else if (got == 0 && container.members.count <= 1)
+        error_set(error, "%s: the file is empty%s", path,
+                  path_matches(path_name(path), "*.out")
+                      ? ". If it is Pin's, the run never finished: the count is written at exit"
+                      : "");
+    else if (!container.is_zip && got >= 4 && memcmp(head, "PK\3\4", 4) == 0)
+        error_set(error, "%s: a zip that is compressed again, with %s; undo that first", path,
+                  container.name);
+    else if (container.is_zip)
+        error_set(error, "%s: not a trace that weft reads: the zip's first member is \"%s\"", path,
+                  container.members.items[0].name);
+    else
+        explain_contents(&container, path, error);
+    container_close(&container);
+}
