@@ -408,47 +408,47 @@ static void write_finding(const struct invocation *invocation, const struct chec
         write_named(sites, finding, "compare ", finding->contradicts);
 }
 
-/* Prints a line for each reason, with the checks that it rules out, or their number. */
-static void write_skipped(const struct checked *checked, const struct checked_trace *source)
+/* Prints a line for each reason, with the checks that it rules out. */
+static void write_skipped(const struct invocation *invocation, const struct checked *checked,
+                          const struct checked_trace *source)
 {
-    enum {
-        MAX_NAMED = 3
-    };
     const struct check_results skips = skipped_by(checked, source);
     bool written[CHECK_COUNT] = { false };
     for (enum check first = 0; first < CHECK_COUNT; first++) {
-        struct str512 names = { "" };
-        uint64_t count = 0;
-        for (enum check check = first; check < CHECK_COUNT && skips.skipped[first]; check++) {
-            if (written[check] || skips.skipped[check] != skips.skipped[first])
+        if (written[first] || !skips.skipped[first])
+            continue;
+        for (enum check check = first; check < CHECK_COUNT; check++) {
+            if (skips.skipped[check] != skips.skipped[first])
                 continue;
             written[check] = true;
-            if (count++ < MAX_NAMED)
-                str512_append(&names, "%s%s", count > 1 ? ", " : "", check_entry(check)->id);
+            output_text(invocation, STYLE_PLAIN, "%s %s", check == first ? "skipped" : ",",
+                        check_entry(check)->id);
         }
-        if (count > MAX_NAMED)
-            str512_append(&names, " and %s more", text_count(count - MAX_NAMED).text);
-        if (source)
-            str512_append(&names, " in %s", path_name(source->path));
-        if (count > 0)
-            output_line("skipped %s: %s", names.text, skips.skipped[first]);
+        output_line("%s%s: %s", source ? " in " : "", source ? path_name(source->path) : "",
+                    skips.skipped[first]);
     }
 }
 
-static void write_text(const struct invocation *invocation, const struct checked *checked,
-                       size_t shown)
+/* Counts the checks that some trace has skipped, although they are for its kind of input. */
+static uint64_t count_skipped(const struct checked *checked)
+{
+    uint64_t count = 0;
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        bool is_skipped = false;
+        for (size_t i = 0; i < checked->traces.count; i++) {
+            const char *reason = checked->traces.items[i].results.skipped[check];
+            is_skipped |= reason && reason != check_is_for_other_input;
+        }
+        count += is_skipped;
+    }
+    return count;
+}
+
+/* Prints the counts of errors and warnings, and what limits them: the scope and missing events. */
+static void write_verdict(const struct invocation *invocation, const struct checked *checked)
 {
     const uint64_t *counts = checked->counts;
     const struct checked_trace *scoped = trace_with_scope(checked);
-    if (scoped)
-        output_scope(invocation, scoped->loaded.snapshot, &scoped->scope);
-    for (size_t i = 0; i < shown; i++)
-        write_finding(invocation, checked, &checked->findings.items[i]);
-    write_skipped(checked, NULL);
-    for (size_t i = 0; checked->has_windows && i < checked->traces.count; i++)
-        write_skipped(checked, &checked->traces.items[i]);
-    if (*checked->traces.items[0].missing.text)
-        output_line("%s", checked->traces.items[0].missing.text);
     struct str512 extent = str512_printf("%s", text_counted(checked->records, "record").text);
     if (checked->has_windows)
         str512_append(&extent, " of %s", text_counted(checked->traces.count, "window").text);
@@ -461,6 +461,29 @@ static void write_text(const struct invocation *invocation, const struct checked
                                                                                   : STYLE_HEADING,
         "%s: %s, %s in %s", checked->path, text_counted(counts[SEVERITY_ERROR], "error").text,
         text_counted(counts[SEVERITY_WARNING], "warning").text, extent.text);
+    if (scoped)
+        output_scope(invocation, scoped->loaded.snapshot, &scoped->scope);
+    if (*checked->traces.items[0].missing.text)
+        output_line("%s", checked->traces.items[0].missing.text);
+}
+
+static void write_text(const struct invocation *invocation, const struct checked *checked,
+                       size_t shown)
+{
+    write_verdict(invocation, checked);
+    for (size_t i = 0; i < shown; i++)
+        write_finding(invocation, checked, &checked->findings.items[i]);
+    if (shown < checked->findings.count)
+        output_line("-n leaves out %s.",
+                    text_counted(checked->findings.count - shown, "more finding").text);
+    if (given(invocation, OPTION_SHOW_SKIPPED)) {
+        write_skipped(invocation, checked, NULL);
+        for (size_t i = 0; checked->has_windows && i < checked->traces.count; i++)
+            write_skipped(invocation, checked, &checked->traces.items[i]);
+    } else if (count_skipped(checked) > 0) {
+        output_line("Skipped %s; --show-skipped says which and why.",
+                    text_counted(count_skipped(checked), "check").text);
+    }
 }
 
 static enum exit_status run(struct invocation *invocation, struct error *error)
@@ -496,10 +519,11 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
 const struct command command_check = {
     .name = "check",
     .operands = "PATH",
-    .summary = "every finding, the first violation first",
+    .summary = "a trace's errors, warnings and notes, the worst first",
     .example = "weft check samples/late-thread",
     .options = OPTION_BIT(OPTION_FAIL_ON) | OPTION_BIT(OPTION_MAX_DELAY) | OPTION_BIT(OPTION_SKIP) |
-               OPTION_BIT(OPTION_LIST) | OPTION_BIT(OPTION_COUNT) | SCOPE_OPTIONS,
+               OPTION_BIT(OPTION_SHOW_SKIPPED) | OPTION_BIT(OPTION_LIST) |
+               OPTION_BIT(OPTION_COUNT) | SCOPE_OPTIONS,
     .max_paths = 1,
     .run = run,
 };

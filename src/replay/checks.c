@@ -15,6 +15,8 @@ static void check_clock(const struct snapshot *snapshot, struct check_results *r
                      (unsigned)scale_u64(100, quality.ties, quality.gaps));
 }
 
+const char check_is_for_other_input[] = "they are for other kinds of input";
+
 static void drop_skipped_checks(const struct trace *trace, struct check_results *results)
 {
     struct findings all = results->findings;
@@ -39,7 +41,7 @@ void check_recording(struct recording recording, struct check_results *results)
         trace->format->list_skipped(trace, results->skipped);
     for (enum check check = 0; check < CHECK_COUNT; check++) {
         if (!(check_entry(check)->inputs & trace->format->check_inputs))
-            results->skipped[check] = "they are for other kinds of input";
+            results->skipped[check] = check_is_for_other_input;
     }
     if (snapshot->complete && trace_has(trace, CAP_SECOND_SCHEDULE)) {
         check_clock(snapshot, results);

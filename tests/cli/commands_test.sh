@@ -40,7 +40,11 @@ test_check_finds_the_lost_return() {
     json '.findings | map([.check, .severity, .tid, .cpu, .record, .instruction, .timestamp, .position, .count])' \
         '[["lost-return","warning",162,3,30436,22416,"13442672764622411","T162:r30436",1],["empty-run","note",169,2,3538,3108,"13442672765249325","T169:r3538",1]]'
     expect 1 check samples/pool8 --fail-on warning
-    has out "603 instructions will replay on cpu 4" "0 errors, 1 warning"
+    has out "603 instructions will replay on cpu 4"
+    same "$(head -n 1 out)" "samples/pool8/trace: 0 errors, 1 warning in 253,814 records"
+    same "$(grep -i skipped out)" "Skipped 17 checks; --show-skipped says which and why."
+    expect 0 check samples/pool8 --show-skipped -n 1
+    has out "skipped has-icount, no-stray-target: instructions are not filtered" "-n leaves out 1 more finding."
 }
 
 test_check_finds_the_empty_thread_in_trace_and_replay() {

@@ -34,7 +34,7 @@ test_check_judges_every_window_and_says_which() {
             '[["run/trace/window.0000",0,0,13],["run/trace/window.0001",0,1,13],["run/trace/window.0002",1,0,15]]'
         json '.skipped | map(select(.check == "cpu-entry" or .check == "has-icount") | .window)' '[null,"window.0001"]'
     done
-    expect 1 check run -n 1
+    expect 1 check run -n 1 --show-skipped
     has out "error time-order  at window.0002:T7:r10" " in window.0001: no such schedule file" \
         "run/trace: 1 error, 1 warning in 41 records of 3 windows"
     lacks out "warning time-order"

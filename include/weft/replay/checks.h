@@ -4,6 +4,9 @@
 
 #include "weft/formats/schedule.h"
 
+/* The reason for skipping a check that never applies to the trace's format. */
+extern const char check_is_for_other_input[];
+
 /* Runs all checks. On a partial snapshot, it gives only what the scan has found so far. */
 void check_recording(struct recording recording, struct check_results *results);
 
