@@ -4,6 +4,7 @@
 #include "explorer_private.h"
 #include "jumps.h"
 #include "panes/gaps.h"
+#include "panes/markers.h"
 #include "panes/profile.h"
 #include "panes/stack.h"
 #include "panes/thread_rows.h"
@@ -235,6 +236,11 @@ static void clear_scope(struct explorer *explorer)
 static bool has_scope(const struct results *results)
 {
     return !scope_is_whole(results->scope);
+}
+
+static bool has_violations(const struct results *results)
+{
+    return check_count_violations(&results->analysis->results) > 0;
 }
 
 static void toggle_processes(struct explorer *explorer)

@@ -5,6 +5,7 @@
 #include "jumps.h"
 #include "scope.h"
 #include "site_job.h"
+#include "start.h"
 
 static bool load_theme(struct explorer *explorer, struct error *error)
 {
@@ -151,6 +152,7 @@ static void apply_options(struct explorer *explorer)
     const struct explorer_options *options = explorer->results.options;
     panes_focus(&explorer->panes,
                 options->at || options->first_violation ? SLOT_RECORDS : SLOT_THREADS);
+    explorer->cursor.pending_jump = PENDING_START;
     if (options->inputs)
         enter_diff_mode(explorer);
     if (options->report)
@@ -184,6 +186,8 @@ static bool refresh(struct explorer *explorer, struct error *error)
         !scope_try_options(&explorer->filter, error))
         return false;
     share_scope(explorer);
+    if (explorer->cursor.pending_jump == PENDING_START && results->snapshot->complete)
+        start_cursor(&explorer->cursor);
     timeline_take_lanes(results, &explorer->cursor);
     steps_refresh(&explorer->steps);
     keys_refresh(explorer);
@@ -225,6 +229,8 @@ static bool loop(struct explorer *explorer, struct error *error)
             break;
         /* All waiting keys make one frame, which absorbs key repeat over a slow link. */
         for (struct input input; !explorer->quitting && input_read(&input);) {
+            if (explorer->cursor.pending_jump == PENDING_START)
+                explorer->cursor.pending_jump = PENDING_NONE;
             if (*input.key.text)
                 keys_press(explorer, input.key.text);
             else

@@ -19,39 +19,14 @@ static enum slot slot_at(const struct layout *layout, int x, int y)
     return slot;
 }
 
-/* Returns the border at a cell, by the panes on its two sides; BORDER_COUNT if it cannot move. */
+/* Returns the border at a cell, by the pane that is right of it or below it. */
 static enum border border_at(const struct layout *layout, int x, int y)
 {
-    static const enum border on_the_right[SLOT_COUNT + 1] = {
-        [SLOT_THREADS] = BORDER_THREADS, [SLOT_TIMELINE] = BORDER_COUNT,
-        [SLOT_GAPS] = BORDER_GAPS,       [SLOT_MARKERS] = BORDER_MARKERS,
-        [SLOT_RECORDS] = BORDER_COUNT,   [SLOT_FINDINGS] = BORDER_COUNT,
-        [SLOT_STACK] = BORDER_MARKERS,   [SLOT_COUNT] = BORDER_COUNT,
-        [SLOT_WHY] = BORDER_COUNT,
-    };
+    enum slot right = slot_at(layout, x + 1, y);
     enum slot below = slot_at(layout, x, y + 1);
-    if (slot_at(layout, x + 1, y) != SLOT_COUNT)
-        return on_the_right[slot_at(layout, x - 1, y)];
-    if (below == SLOT_COUNT || slot_at(layout, x, y - 1) == SLOT_COUNT)
-        return BORDER_COUNT;
-    if (below == SLOT_STACK)
-        return BORDER_STACK;
-    return below == SLOT_FINDINGS && !layout->has_tabs ? BORDER_FINDINGS : BORDER_TIMELINE;
-}
-
-static void move_border(struct mouse *mouse, const struct layout *layout, int x, int y)
-{
-    const struct rectangle *stack = &layout->boxes[SLOT_STACK];
-    const int sizes[BORDER_COUNT] = {
-        [BORDER_THREADS] = x,
-        [BORDER_GAPS] = x,
-        [BORDER_MARKERS] = x - layout->boxes[SLOT_MARKERS].x,
-        [BORDER_TIMELINE] = y - 1,
-        [BORDER_FINDINGS] = mouse->panes->area.height - y - 2,
-        [BORDER_STACK] = stack->y + stack->height - y - 2,
-    };
-    enum border border = mouse->border;
-    mouse->panes->sizes[border] = sizes[border] > 1 ? sizes[border] : 1;
+    if (right != SLOT_COUNT)
+        return layout->beside[right];
+    return below != SLOT_COUNT ? layout->above[below] : NO_BORDER;
 }
 
 static void point(struct pane *pane, const struct rectangle *box, struct mouse_event event)
@@ -72,11 +47,11 @@ static void press(struct mouse *mouse, const struct layout *layout, struct mouse
         point(panes_at(mouse->panes, mouse->slot), &layout->boxes[mouse->slot], event);
         return;
     }
-    mouse->drag = mouse->border == BORDER_COUNT ? DRAG_NONE : DRAG_BORDER;
+    mouse->drag = mouse->border == NO_BORDER ? DRAG_NONE : DRAG_BORDER;
     enum slot titled = slot_at(layout, event.x, event.y + 1);
     if (titled != SLOT_COUNT)
-        panes_focus(mouse->panes, layout->has_tabs && slot_is_tab(titled)
-                                      ? frame_tab_at(mouse->panes, event.x)
+        panes_focus(mouse->panes, titled == layout->tabbed
+                                      ? frame_tab_at(mouse->panes, layout, event.x)
                                       : titled);
 }
 
@@ -111,7 +86,7 @@ void mouse_handle(struct mouse *mouse, struct mouse_event event)
     else if (event.kind == MOUSE_PRESS)
         press(mouse, &layout, event);
     else if (mouse->drag == DRAG_BORDER)
-        move_border(mouse, &layout, event.x, event.y);
+        layout_move_border(mouse->panes, mouse->border, event.x, event.y);
     else if (mouse->drag == DRAG_IN_PANE)
         point(panes_at(mouse->panes, mouse->slot), &layout.boxes[mouse->slot], event);
 }

@@ -8,7 +8,9 @@
 
 enum {
     PROGRESS_CELLS = 10,
-    MIN_SCOPE_X = 8, /* after the program's name */
+    PATH_X = 7,          /* after the program's name */
+    MIN_PATH_CELLS = 16, /* that a long path keeps before the totals give way */
+    STATUS_ROWS = 2,     /* unless a message needs more */
 };
 
 /* Returns the last two parts of a path, which tell traces apart well enough. */
@@ -36,7 +38,8 @@ struct verdict {
     enum role role;
 };
 
-static struct verdict check_verdict(const struct results *results)
+/* A brief verdict leaves out a count that is 0, if the other is there. */
+static struct verdict check_verdict(const struct results *results, bool is_brief)
 {
     const struct findings *findings = &results->analysis->results.findings;
     size_t errors = findings_with_severity(findings, SEVERITY_ERROR);
@@ -50,9 +53,11 @@ static struct verdict check_verdict(const struct results *results)
         str512_append(&verdict.text, "window %u of %u: ", results->trace->window_number,
                       results->trace->window_count);
     /* "0 errors" beside a scan that has barely begun would read as a clean trace. */
-    if (results->snapshot->complete || errors > 0 || warnings > 0)
-        str512_append(&verdict.text, "%s  %s  ", text_counted(errors, "error").text,
-                      text_counted(warnings, "warning").text);
+    bool has_counts = results->snapshot->complete || errors > 0 || warnings > 0;
+    if (has_counts && (!is_brief || errors > 0 || warnings == 0))
+        str512_append(&verdict.text, "%s  ", text_counted(errors, "error").text);
+    if (has_counts && (!is_brief || warnings > 0))
+        str512_append(&verdict.text, "%s  ", text_counted(warnings, "warning").text);
     if (results->snapshot->complete)
         str512_append(&verdict.text, "checked");
     else
@@ -105,59 +110,90 @@ static struct verdict diff_verdict(const struct results *results)
     return verdict;
 }
 
-/* Adds a figure if there is room for it whole. */
-static int draw_figure(const struct canvas *row, int x, bool is_first, const char *figure)
+/* How many of a trace's totals the header has room for. Each level has those before it. */
+enum totals_level {
+    TOTALS_NONE,
+    TOTALS_THREADS,
+    TOTALS_CPUS,
+    TOTALS_DURATION,
+    TOTALS_ALL,
+};
+
+static void add_total(struct str512 *totals, const char *total)
 {
-    if (x + canvas_measure(figure) + 3 > row->area.width)
-        return x;
-    return canvas_text(row, x, 0, ROLE_FAINT, "%s%s", is_first ? "   " : " · ", figure);
+    str512_append(totals, "%s%s", *totals->text ? " · " : "   ", total);
 }
 
-static void draw_trace_summary(const struct results *results, const struct canvas *row)
+static struct str512 totals_text(const struct results *results, enum totals_level level)
 {
     const struct snapshot *snapshot = results->snapshot;
-    int x = canvas_text(row, 0, 0, ROLE_BAR, " weft ");
+    const struct lanes *lanes = results->analysis->lanes;
+    bool has_times = trace_has(results->trace, CAP_TIMES);
+    const char *record_noun = results->trace->texts.record_noun;
+    struct str512 text = { "" };
+    if (!has_times && snapshot->instructions == UNKNOWN)
+        record_noun = "record";
+    if (level >= TOTALS_THREADS)
+        add_total(&text, has_times ? text_counted(snapshot->threads.count, "thread").text
+                                   : results->trace->format_name);
+    if (level >= TOTALS_CPUS && has_times && lanes->subject != LANES_OF_THREADS)
+        add_total(&text,
+                  text_counted(lanes->list.count, lanes->subject == LANES_OF_CORES ? "core" : "cpu")
+                      .text);
+    bool has_counts = snapshot->complete && level >= (has_times ? TOTALS_ALL : TOTALS_DURATION);
+    if (has_counts && record_noun && (has_times || snapshot->instructions == UNKNOWN))
+        add_total(&text, text_counted(snapshot->records, record_noun).text);
+    if (has_counts && snapshot->instructions != UNKNOWN)
+        add_total(&text, text_counted(snapshot->instructions, "instruction").text);
+    if (level >= TOTALS_DURATION && snapshot->complete && snapshot->end_time != UNKNOWN)
+        add_total(&text, snapshot_duration_text(snapshot).text);
+    return text;
+}
+
+/* Returns what is open: the trace, and the schedule that drives its timeline. */
+static struct str512 subject_text(const struct results *results, const char *path)
+{
+    const struct diff_inputs *driver = results->options->driver;
+    return str512_printf("%s%s%s", path, driver ? " by " : "",
+                         driver ? path_name(diff_inputs_side_path(driver, SIDE_B)) : "");
+}
+
+/* Draws what is open, and its totals. A long path gives way to them: first its directory. */
+static void draw_trace_summary(const struct results *results, const struct canvas *row)
+{
+    canvas_text(row, 0, 0, ROLE_BAR, " weft ");
     if (results->mode == MODE_DIFF) {
-        canvas_text(row, x + 1, 0, ROLE_TITLE, "A %s  B %s",
+        canvas_text(row, PATH_X, 0, ROLE_TITLE, "A %s  B %s",
                     short_path(diff_inputs_side_path(results->inputs, SIDE_A)),
                     short_path(diff_inputs_side_path(results->inputs, SIDE_B)));
         return;
     }
-    x = canvas_text(row, x + 1, 0, ROLE_TITLE, "%s", short_path(results->trace->path));
-    if (results->options->driver)
-        x = canvas_text(row, x, 0, ROLE_TITLE, " by %s",
-                        path_name(diff_inputs_side_path(results->options->driver, SIDE_B)));
-    if (!trace_has(results->trace, CAP_TIMES)) {
-        x = draw_figure(row, x, true, results->trace->format_name);
-        if (snapshot->complete && snapshot->instructions != UNKNOWN)
-            draw_figure(row, x, false, text_counted(snapshot->instructions, "instruction").text);
-        else if (snapshot->complete)
-            draw_figure(row, x, false, text_counted(snapshot->records, "record").text);
-        return;
-    }
-    x = draw_figure(row, x, true, text_counted(snapshot->threads.count, "thread").text);
-    const struct lanes *lanes = results->analysis->lanes;
-    if (lanes->subject != LANES_OF_THREADS)
-        x = draw_figure(
-            row, x, false,
-            text_counted(lanes->list.count, lanes->subject == LANES_OF_CORES ? "core" : "cpu")
-                .text);
-    if (!snapshot->complete)
-        return;
-    if (results->trace->texts.record_noun)
-        x = draw_figure(row, x, false,
-                        text_counted(snapshot->records, results->trace->texts.record_noun).text);
-    if (snapshot->instructions != UNKNOWN)
-        x = draw_figure(row, x, false, text_counted(snapshot->instructions, "instruction").text);
-    if (snapshot->end_time != UNKNOWN)
-        draw_figure(row, x, false, snapshot_duration_text(snapshot).text);
+    struct str512 subject = subject_text(results, short_path(results->trace->path));
+    int least = (int)min_u64((uint64_t)canvas_measure(subject.text), MIN_PATH_CELLS);
+    enum totals_level level = TOTALS_ALL;
+    while (level > TOTALS_NONE &&
+           PATH_X + least + canvas_measure(totals_text(results, level).text) > row->area.width)
+        level--;
+    struct str512 totals = totals_text(results, level);
+    struct canvas cells =
+        canvas_cells(row, PATH_X, 0, row->area.width - PATH_X - canvas_measure(totals.text));
+    if (canvas_measure(subject.text) > cells.area.width)
+        subject = subject_text(results, path_name(results->trace->path));
+    int x = PATH_X + canvas_text(&cells, 0, 0, ROLE_TITLE, "%s", subject.text);
+    canvas_text(row, x, 0, ROLE_FAINT, "%s", totals.text);
 }
 
 /* Draws the row above the panes: what is open, the scope, and the verdict on the whole. */
 static void draw_header(const struct results *results, bool awaits_scope, const struct canvas *row)
 {
-    struct verdict verdict =
-        results->mode == MODE_DIFF ? diff_verdict(results) : check_verdict(results);
+    int summary_cells =
+        PATH_X + canvas_measure(subject_text(results, short_path(results->trace->path)).text) +
+        canvas_measure(totals_text(results, TOTALS_DURATION).text) + 3;
+    struct verdict verdict = check_verdict(results, false);
+    if (results->mode == MODE_DIFF)
+        verdict = diff_verdict(results);
+    else if (summary_cells + canvas_measure(verdict.text.text) > row->area.width)
+        verdict = check_verdict(results, true);
     int verdict_x = row->area.width - canvas_measure(verdict.text.text) - 1;
     int scope_x = verdict_x;
     if (results->mode == MODE_EXPLORE && (awaits_scope || !scope_is_whole(results->scope))) {
@@ -166,7 +202,7 @@ static void draw_header(const struct results *results, bool awaits_scope, const 
             "scope: %s",
             awaits_scope ? "not yet applied" : scope_text(results->scope, results->snapshot).text);
         scope_x = verdict_x - canvas_measure(text.text) - 3;
-        scope_x = scope_x > MIN_SCOPE_X ? scope_x : MIN_SCOPE_X;
+        scope_x = scope_x > PATH_X ? scope_x : PATH_X + 1;
         struct canvas middle = canvas_cells(row, scope_x, 0, verdict_x - 2 - scope_x);
         canvas_text(&middle, 0, 0, ROLE_KEY, "%s", text.text);
     }
@@ -232,7 +268,7 @@ static int status_height(const struct explorer *explorer, const struct canvas *s
 {
     struct canvas nowhere = canvas_for_measuring(screen);
     int wanted = draw_message(&explorer->status, &nowhere) + explorer->status.is_unprompted;
-    return (int)max_u64(2, min_u64((uint64_t)wanted, (uint64_t)screen->area.height / 6));
+    return (int)max_u64(STATUS_ROWS, min_u64((uint64_t)wanted, (uint64_t)screen->area.height / 6));
 }
 
 /* What the user is waiting for. */
@@ -257,13 +293,20 @@ static void draw_cursor(const struct explorer *explorer, const struct canvas *ro
     struct str512 names = cursor_names_text(&explorer->names);
     struct str64 reason = switch_reason(&explorer->cursor);
     int x = canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(&explorer->cursor).text);
-    if (y + 1 < rows->area.height)
-        canvas_text(rows, 1, y + 1, ROLE_TEXT, "%s", names.text);
-    else if (*names.text)
+    bool has_next_row = y + 1 < rows->area.height;
+    int names_end = has_next_row ? canvas_text(rows, 1, y + 1, ROLE_TEXT, "%s", names.text) : 0;
+    if (!has_next_row && *names.text)
         x = canvas_text(rows, canvas_text(rows, x, y, ROLE_FAINT, " · "), y, ROLE_TEXT, "%s",
                         names.text);
-    if (*reason.text)
-        canvas_text(rows, x, y, ROLE_FAINT, " · next switch: %s", reason.text);
+    if (!*reason.text)
+        return;
+    /* The reason follows the position if it fits there, and else the shorter of the two rows. */
+    struct str512 next = str512_printf("next switch: %s", reason.text);
+    if (has_next_row && x + 3 + canvas_measure(next.text) > rows->area.width && names_end < x) {
+        x = names_end;
+        y++;
+    }
+    canvas_text(rows, x, y, ROLE_FAINT, "%s%s", x > 1 ? " · " : "", next.text);
 }
 
 static void draw_status(const struct explorer *explorer, const struct canvas *rows)
@@ -287,9 +330,45 @@ static void draw_status(const struct explorer *explorer, const struct canvas *ro
                 str512_printf("%s  Esc stops", progress_text(wait.verb, wait.percent).text).text);
 }
 
+/* Returns the first of an action's keys, or nothing if the key bar does not offer it now. */
+static struct str64 offered_key(const struct explorer *explorer, size_t action)
+{
+    const char *keys =
+        action_hint(explorer, &actions[action]) ? explorer->settings.keys[action].text : "";
+    return str64_printf("%.*s", (int)strcspn(keys, " "), keys);
+}
+
+/* Draws the keys that fit, in the order of their table. The essential ones and the focused pane's
+ * own have the room first. */
+static void draw_keys(const struct explorer *explorer, const struct canvas *row)
+{
+    struct str64 keys[MAX_ACTIONS];
+    int room = row->area.width + 1;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < action_count; i++) {
+            if ((actions[i].focus || (actions[i].flags & ACTION_ESSENTIAL)) != (pass == 0))
+                continue;
+            keys[i] = offered_key(explorer, i);
+            int cells = *keys[i].text ? canvas_measure(keys[i].text) + 3 +
+                                            canvas_measure(action_hint(explorer, &actions[i]))
+                                      : 0;
+            if (cells > room)
+                *keys[i].text = '\0';
+            else
+                room -= cells;
+        }
+    }
+    int x = 1;
+    for (size_t i = 0; i < action_count; i++) {
+        if (!*keys[i].text)
+            continue;
+        x = canvas_text(row, x, 0, ROLE_KEY, "%s", keys[i].text);
+        x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%s", action_hint(explorer, &actions[i])) + 2;
+    }
+}
+
 static void draw_key_bar(const struct explorer *explorer, const struct canvas *row)
 {
-    int x = 1;
     if (explorer->prompt.lead) {
         prompt_draw(&explorer->prompt, row);
         return;
@@ -300,15 +379,8 @@ static void draw_key_bar(const struct explorer *explorer, const struct canvas *r
         end -= canvas_measure(matches.text) + 2;
         canvas_text(row, end > 0 ? end + 1 : 0, 0, ROLE_TITLE, "%s", matches.text);
     }
-    for (size_t i = 0; i < action_count; i++) {
-        const char *hint = action_hint(explorer, &actions[i]);
-        const char *keys = explorer->settings.keys[i].text;
-        struct str64 key = str64_printf("%.*s", (int)strcspn(keys, " "), keys);
-        if (!hint || !*keys || x + canvas_measure(key.text) + 1 + canvas_measure(hint) > end)
-            continue;
-        x = canvas_text(row, x, 0, ROLE_KEY, "%s", key.text);
-        x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%s", hint) + 2;
-    }
+    struct canvas keys = canvas_cells(row, 0, 0, end);
+    draw_keys(explorer, &keys);
 }
 
 static int status_rows(const struct explorer *explorer, const struct canvas *screen)
@@ -321,16 +393,19 @@ static int status_rows(const struct explorer *explorer, const struct canvas *scr
                : 0;
 }
 
-static struct rectangle body_area(const struct explorer *explorer, const struct canvas *screen)
+/* Gives the panes the part of the screen between the header and the status lines. */
+static void set_pane_area(struct explorer *explorer, const struct canvas *screen)
 {
-    return (struct rectangle){ 0, 1, screen->area.width,
-                               screen->area.height - 2 - status_rows(explorer, screen) };
+    int rows = status_rows(explorer, screen);
+    explorer->panes.area =
+        (struct rectangle){ 0, 1, screen->area.width, screen->area.height - 2 - rows };
+    explorer->panes.covered_rows = rows - STATUS_ROWS;
 }
 
 void screen_refresh_panes(struct explorer *explorer)
 {
     struct canvas screen = canvas_of_screen(&explorer->theme);
-    explorer->panes.area = body_area(explorer, &screen);
+    set_pane_area(explorer, &screen);
     panes_refresh(&explorer->panes, layout_panes(&explorer->panes).boxes);
 }
 
@@ -350,7 +425,8 @@ void screen_draw(struct explorer *explorer)
     }
     int rows = status_rows(explorer, &screen);
     struct canvas header = canvas_row(&screen, 0, ROLE_TEXT);
-    struct canvas body = canvas_part(&screen, body_area(explorer, &screen));
+    set_pane_area(explorer, &screen);
+    struct canvas body = canvas_part(&screen, explorer->panes.area);
     struct canvas status =
         canvas_part(&screen, (struct rectangle){ 0, height - 1 - rows, width, rows });
     struct canvas keys = canvas_row(&screen, height - 1, ROLE_TEXT);

@@ -6,8 +6,9 @@
 struct scroll {
     uint64_t top;
     uint64_t selected;
-    int height;  /* in rows, as of the last frame */
-    int first_y; /* the first row below the heading, as of the last frame */
+    uint64_t count; /* of all rows, as of the last frame; 0 for no scroll bar */
+    int height;     /* in rows, as of the last frame */
+    int first_y;    /* the first row below the heading, as of the last frame */
 };
 
 /* A move by rows, or to a row, which may be past the last. */

@@ -172,6 +172,9 @@ static void add_thread_entry(struct snapshot *snapshot, struct thread_ref *threa
                          (entry->time < previous->time || entry->time == UNKNOWN);
     if (entry->flags & INDEX_ENTRY_NEW_WINDOW)
         table_append(snapshot->window_starts, &thread->end);
+    if (!trace_has(snapshot->trace, CAP_EXACT_RUNS) &&
+        (!previous || entry->cpu != previous->cpu || cpu != cpu_before))
+        table_append(snapshot->cpu_changes, &thread->end);
     thread->end++;
     extend_times(&thread->start_time, &thread->end_time, entry->time);
     extend_times(&snapshot->start_time, &snapshot->end_time, entry->time);
@@ -359,6 +362,7 @@ struct snapshot *snapshot_take(const struct trace *trace, struct index *index, u
         .strings = index_strings(index),
         .streams = memory_zeroed(trace->streams.count, sizeof *snapshot->streams),
         .window_starts = table_new(pager, sizeof(uint64_t)),
+        .cpu_changes = table_new(pager, sizeof(uint64_t)),
         .thread_sets = memory_zeroed(1, sizeof(struct thread_set *)),
         .totals = UNKNOWN_TOTALS,
         .start_time = UNKNOWN,
@@ -388,6 +392,7 @@ void snapshot_free(struct snapshot *snapshot)
     table_free(snapshot->runs);
     table_free(snapshot->entries);
     table_free(snapshot->window_starts);
+    table_free(snapshot->cpu_changes);
     table_free(snapshot->own_waits);
     table_free(snapshot->own_wait_index);
     for (size_t i = 0; i < snapshot->trace->streams.count; i++) {

@@ -183,6 +183,21 @@ static bool is_row_before(const void *row, const void *key)
     return *(const uint64_t *)row < *(const uint64_t *)key;
 }
 
+uint64_t snapshot_find_cpu_change(const struct snapshot *snapshot, uint64_t row)
+{
+    const struct table *changes = snapshot->cpu_changes;
+    uint64_t next = row + 1;
+    return table_search(changes, 0, table_count(changes), is_row_before, &next) - 1;
+}
+
+struct interval snapshot_cpu_change_rows(const struct snapshot *snapshot, uint64_t change)
+{
+    uint64_t starts[2] = { 0, table_count(snapshot->entries) };
+    table_read(snapshot->cpu_changes, change,
+               (size_t)min_u64(table_count(snapshot->cpu_changes) - change, 2), starts);
+    return (struct interval){ starts[0], starts[1] - 1 };
+}
+
 uint64_t snapshot_find_window(const struct snapshot *snapshot, const struct thread_ref *thread,
                               uint64_t row, int step)
 {

@@ -11,16 +11,16 @@ static void set_cpu(struct view_row *row, const struct index_entry *entry, int64
     view_set(row, (uint64_t)entry->cpu, text.text);
 }
 
-static void marker_columns(struct view_row *row)
+/* Adds the columns of the index entry in the row `at`. */
+static void add_entry(struct view_row *row, uint64_t at)
 {
     const struct snapshot *snapshot = row->view->snapshot;
     const struct thread_ref *thread = row->view->context;
-    uint64_t at = thread->first + row->index;
     struct index_entry entry = { 0 };
     int64_t before = NO_ID;
     if (row->index != UNKNOWN) {
         entry = index_entry_at(snapshot->entries, at);
-        before = row->index > 0 ? index_entry_at(snapshot->entries, at - 1).cpu : NO_ID;
+        before = at > thread->first ? index_entry_at(snapshot->entries, at - 1).cpu : NO_ID;
     }
     struct location location = index_entry_location(&entry);
     view_add_location(row, &location);
@@ -32,6 +32,35 @@ static void marker_columns(struct view_row *row)
     else if (before != entry.cpu && before != NO_ID)
         row->style = CELL_STYLE_CPU;
     COLUMN(row, "cpu", CELL_ID, set_cpu(row, &entry, before));
+}
+
+static void marker_columns(struct view_row *row)
+{
+    const struct thread_ref *thread = row->view->context;
+    add_entry(row, thread->first + row->index);
+}
+
+static void change_columns(struct view_row *row)
+{
+    const struct snapshot *snapshot = row->view->snapshot;
+    const struct thread_ref *thread = row->view->context;
+    struct interval rows = { thread->first, thread->first };
+    if (row->index != UNKNOWN)
+        rows = snapshot_cpu_change_rows(
+            snapshot, snapshot_find_cpu_change(snapshot, thread->first) + row->index);
+    add_entry(row, rows.first);
+    row->style = CELL_STYLE_FAINT;
+    COLUMN_COUNT(row, "repeats", rows.last - rows.first);
+}
+
+struct view view_of_cpu_changes(const struct snapshot *snapshot, const struct thread_ref *thread)
+{
+    uint64_t count = thread->end == thread->first
+                         ? 0
+                         : snapshot_find_cpu_change(snapshot, thread->end - 1) + 1 -
+                               snapshot_find_cpu_change(snapshot, thread->first);
+    return (struct view){ "changes", change_columns, .count = count, .snapshot = snapshot,
+                          .context = thread };
 }
 
 struct view view_of_markers(const struct snapshot *snapshot, const struct thread_ref *thread)

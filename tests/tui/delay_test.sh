@@ -35,7 +35,7 @@ test_the_gaps_pane_filters_all_delays() {
     settles
     press 3
     types '&^ *1 us.* 5 '
-    await on_one_row "1 us" " 5  preemption"
+    await on_one_row "1 us" " 5 t5  *preemption"
     press Enter
     sees "t5 (T5) waits 1 us for cpu 1"
 }
@@ -44,13 +44,13 @@ test_a_position_from_gaps_opens_its_wait_and_a_key_changes_the_state() {
     story >trace.txt
     start 150x42 "weft trace.txt --at r5"
     settles
-    sees "t7 (T7) waits 6.00 ms in state S" "Runs · T7" "worst delays" "The capture has no interrupt events or stacks."
+    sees "t7 (T7) waits 6.00 ms in state S" "Runs · T7" "Gaps · worst delay first" "The capture has no interrupt events or stacks."
     sees_no "has passed"
     types :T8:r5
     sees "t8 (T8) waits at least 25.0 ms in state S" "Runs · T8" "Gaps · waits"
     await on_one_row ">25.0 ms" t8
     press e
-    sees "worst delays"
+    sees "Gaps  · worst delay first"
     press e e
     sees "waits in state S"
     await on_one_row "6.00 ms" t7

@@ -6,7 +6,7 @@ test_the_panes_stand_side_by_side_and_v_finds_the_lost_return() {
     start 200x60 "weft samples/pool8"
     sees "216,801 instructions" "0 errors  1 warning  checked" "6 Findings" "cpu 7"
     on_one_row "1 Threads" "2 Cores"
-    on_one_row "3 Gaps.*4 CPU_ID markers" "5 Records"
+    has screen "├ 3 Gaps" "├ 4 CPU_ID markers" " 5 Records"
     press v
     sees "▲ 1/1  T162 returns to cpu 3, but cpu_schedule has no entry for it: 603 instructions" \
         "▲ +9.584947 s  cpu 4 → 3"
@@ -50,11 +50,13 @@ test_one_key_shows_a_finding_and_what_it_contradicts() {
 test_every_pane_moves_the_one_cursor() {
     start 140x40 "weft samples/pool8"
     settles
-    press j j
-    sees "CPU_ID markers · T165" "Records · T165" "T165:r7 "
+    press j j j j
+    sees "CPU_ID markers · T165" "Records · T165" "T165:r181 "
     press ']'
     sees "T165 moves from cpu 6 to cpu 7 after instruction 1,612"
     press 4 G
+    sees "T165 · changes" "T165:r21"
+    press e G
     sees "T165:r21493 " "thread exit"
     press 3 j j j
     sees "Records · T162" "T162 waits 1.63 s in futex to join T164"
@@ -261,7 +263,7 @@ test_diff_mode_aligns_the_runs_and_gives_a_verdict() {
     start 150x42 "weft diff samples/pool8/trace samples/pool8/replay"
     sees "▲ 1/" "replay-rules"
     press ']' ']'
-    sees "3 < A 602" "> A 602" "0 same for 31,366 instr" "(schedule-file)" "predicted replay: cpu 4"
+    sees "3 < A T162, 602 instrs" "> A T162, 602 instrs" "3 same for 25,167 instr" "(schedule-file)" "predicted replay: cpu 4"
     press 1 j
     sees "is delivered on cpu 5" "(empty-run)"
 }
@@ -313,7 +315,7 @@ test_a_file_name_is_shown_as_text() {
 
 test_a_coarse_clock_and_each_late_event_are_one_key_away() {
     start 150x42 "weft samples/coarse.perf.data"
-    sees "7,161 events" "2 warnings  checked" "rcu_preempt" "preemption (?)"
+    sees "7,161 events" "2 warnings  checked" "150 ping" "preemption (?)"
     press v
     sees "▲ 1/2  the clock ticks only every 4.00 ms"
     press v

@@ -131,7 +131,7 @@ test_commands_are_completed() {
     press : z Tab
     sees " :zoom-" "zoom-in  zoom-out  zoom-all"
     press i Tab Enter
-    sees "1 column = 77.8 ms"
+    sees "1 column = 91.9 ms"
     press : t h e Tab l Tab Enter
     await has colours $'\033[48;5;111m'
     types :q

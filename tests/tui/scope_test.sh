@@ -5,7 +5,7 @@
 
 test_all_panes_follow_the_scope_and_y_copies_it() {
     start 150x40 "weft samples/plain.perf.data --name '^worker-[01]' --cpu 1"
-    sees "scope: threads named /^worker-[01]/, cpu 1" "Threads  · 2 of 20" "Records · in scope" ░
+    sees "scope: threads named /^worker-[01]/, cpu 1" "Threads  · worst delay first · 2 of 20" "Records · in scope" ░
     lacks screen khugepaged
     press y
     sees "--name '^worker-[01]' --cpu 1"
@@ -29,11 +29,13 @@ test_a_process_can_be_sorted_unfolded_and_made_the_scope() {
     types ':sort run'
     press g
     await on_one_row "+ *148" pool
-    lacks screen "worker-3  "
+    press z
+    sees_no "153 worker-3"
     press Enter
     sees "150 worker-0" "153 worker-3"
     press i
     sees "scope: process 148 (pool)" "153 worker-3"
+    press z
     # A filter narrows the scope until it is removed.
     types ':T151' && press t
     sees "scope: worker-1 (T151)"

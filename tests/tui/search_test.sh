@@ -79,6 +79,7 @@ test_a_list_is_searched_and_filtered_by_its_own_rows() {
     sees "T168:r"
     has colours $'\033[48;5;220m18,858'
     sees "1 of 1"
+    types ':sort tid'
     types '/\b17[0-3]\b'
     sees " of 4"
     press g n
@@ -242,10 +243,13 @@ test_tables_sort_by_any_column() {
     row_has 5 "B 164"
     row_has 6 "G 169"
     press I
+    await on_one_row "instrs ▲" " of 11"
+    press g
     await row_has 4 "J 172"
-    press g j
+    press j
     sees "T171:r"
     types ':sort moves'
+    press g
     await row_has 4 "C 165"
     types ':sort colour'
     sees "sorts by tid, instrs, cpus, moves, from, to"

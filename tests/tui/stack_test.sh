@@ -12,7 +12,7 @@ copy_ledger() {
 
 # frames_are NAME...: the Stack pane's frames that have a line in the ledger's own sources.
 frames_are() {
-    same "$(sed -n 's/^│ *[0-9]*  \([a-z_]*\) .* \(ledger\|tax\)\.c:[0-9].*/\1/p' screen | xargs)" "$*"
+    same "$(sed -n 's/^\(.*\(│\|┃\|┤\)\)\? *[0-9][0-9]*  \([a-z_]*\) .* \(ledger\|tax\)\.c:[0-9].*/\3/p' screen | xargs)" "$*"
 }
 
 # is_at INSTRUCTION
@@ -23,8 +23,9 @@ is_at() {
 test_the_sample_shows_its_stack_with_no_option() {
     start 80x24 "weft samples/ledger"
     sees "C Stack · T17900:r" "1 frame" "P profile  C stack" "such as :main"
+    press 5
     types :T17900:i108213
-    await frames_are probe descend descend descend descend
+    await frames_are probe descend descend descend descend main
     sees "→ ledger.c:20 " "probe in ledger · ledger.c:20"
     # The pane hides, and Tab then passes it by.
     press C C
@@ -66,8 +67,8 @@ test_a_selected_frame_shows_its_source_and_leads_to_its_call_and_return() {
     copy_ledger
     start 120x50 "weft ledger --at T17900:i108905"
     await frames_are probe descend descend descend descend main
-    click 8 "$(grep -n '^│ *6  main ' screen | cut -d: -f1)"
-    sees "→ 112      descend(3);" "Enter call  R return"
+    click 70 "$(grep -n ' 6  main ' screen | cut -d: -f1)"
+    sees "→ 112  descend(3);" "Enter call  R return"
     press j
     sees "This frame has no source line."
     press k Enter

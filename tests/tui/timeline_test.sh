@@ -92,29 +92,29 @@ test_the_mouse_selects_scrolls_and_sorts() {
     start 130x34 "weft samples/pool8"
     settles
     click 10 6
-    sees "T165:r"
+    sees "T169:r"
     mouse 65 10 6
-    sees "T168:r"
+    sees "T173:r"
     click 17 3
     sees "instrs ▼"
-    click 85 8
+    click 100 8
     sees "T164:r" "cpu 4 ·"
     types :T162:r1
     sees "T162:r1 "
-    click 100 21
+    click 100 19
     sees "T162:r5 "
     mouse 80 60 6
-    sees "1 column = 77.8 ms"
+    sees "1 column = 91.9 ms"
 }
 
 test_the_mouse_drags_a_range_and_a_border_and_picks_a_tab() {
     start 130x34 "weft samples/pool8"
     settles
-    drag 40 10 50 10
-    sees "range  1.56 s from" "1 thread · 1 run"
-    drag 31 6 60 6
+    drag 60 10 70 10
+    sees "range  1.84 s from" "1 thread · 1 run"
+    drag 45 6 60 6
     sees "+0.000000 s  +14."
-    drag 80 15 80 9
+    drag 80 13 80 9
     await row_has 9 "5 Records"
     mux resize-window -x 80 -y 24
     await on_one_row "1 Threads" "6 Findings"

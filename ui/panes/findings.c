@@ -97,6 +97,12 @@ static const char *when_empty(const struct pane *pane)
                                              : "None so far, but the trace is not all checked.";
 }
 
+/* The pane does not grow with each finding of the scan. */
+static int wanted_rows(const struct pane *pane, int width)
+{
+    return pane->results->snapshot->complete ? list_wanted_rows(pane, width) : 1;
+}
+
 static struct str512 detail(const struct pane *pane)
 {
     if (site_pane_is_partial(pane))
@@ -117,6 +123,7 @@ const struct pane_type findings_pane = {
     .is_narrowed = pane_has_scope,
     .hides = hides,
     .detail = detail,
+    .wanted_rows = wanted_rows,
     .refresh = refresh,
     .close = close_pane,
 };

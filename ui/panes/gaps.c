@@ -169,27 +169,32 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
                : has_ticks ? "ticks"
                            : "gap",
                1, 7 + has_waits, .order = DESCENDING, .sort_name = "gap", .sort_key = "span");
-    add_thread_columns(pane, columns, 2);
-    /* In a narrow pane the label stands for the tid, which leaves room for the function. */
-    bool is_narrow = trace_has_sites(trace) && columns->room < 60;
-    columns->count -= is_narrow;
-    if (trace_has(trace, CAP_THREAD_NAMES) && (has_waits || columns->room >= 80))
-        ADD_COLUMN(columns, "name", "name", 1, is_narrow ? -10 : -THREAD_NAME_WIDTH,
-                   .order = ASCENDING);
     /* A system call's reason also says what ended it. */
     bool has_calls = !trace_has(trace, CAP_WAKEUPS);
     bool has_states = has_waits && !has_calls;
-    ADD_COLUMN(columns, "why", has_states ? "state" : "reason", is_narrow ? 1 : 2,
-               has_states                         ? -5
-               : has_calls && columns->room >= 80 ? -26
-                                                  : -15,
+    add_thread_columns(pane, columns, 1);
+    /* In a narrow pane the label stands for the tid, which leaves room for the function. */
+    bool has_function_first = trace_has_sites(trace) && (has_calls || has_waits);
+    columns->items[columns->count - 1].priority = has_function_first ? 2 : 0;
+    if (trace_has(trace, CAP_THREAD_NAMES))
+        ADD_COLUMN(columns, "name", "name", 1, -THREAD_NAME_WIDTH, .order = ASCENDING);
+    ADD_COLUMN(columns, "why", has_states ? "state" : "reason", 1,
+               has_states  ? -5
+               : has_calls ? -26
+                           : -14,
                .order = ASCENDING, .sort_name = "reason", .sort_key = "reason_text");
     ADD_COLUMN(columns, "time", trace_has(trace, CAP_WAKEUPS) && !has_waits ? "end time" : "time",
-               1, time_width(pane->results), 2, .order = ASCENDING, .sort_name = "time");
+               1, time_width(pane->results), 3, .order = ASCENDING, .sort_name = "time");
+    bool is_narrow = columns->room < 70;
     if (trace_has_sites(trace))
         ADD_COLUMN(columns, is_narrow ? "code" : "site", "function", is_narrow ? 1 : 2,
-                   is_narrow ? -8 : -20, 1, .order = ASCENDING);
-    columns->room--;
+                   is_narrow ? -14 : -24, 1, .order = ASCENDING);
+}
+
+static int wanted_rows(const struct pane *pane, int width)
+{
+    return pane->results->snapshot->complete && gaps_of(pane) ? list_wanted_rows(pane, width)
+                                                              : ALL_ROWS;
 }
 
 static void select_row(struct pane *pane, uint64_t index)
@@ -221,7 +226,10 @@ static struct str512 detail(const struct pane *pane)
         return str512_printf("so far");
     if (has_only_longest(pane))
         return str512_printf("the longest %s so far", text_count(ANALYSIS_GAPS).text);
-    return str512_printf("%s", trace_has(pane->results->trace, CAP_WAKEUPS) ? "worst delays" : "");
+    bool has_delays = trace_has(pane->results->trace, CAP_WAKEUPS);
+    if (pane->sort_filter.chosen.column)
+        return str512_printf("%s", has_delays ? "delays" : "");
+    return str512_printf("%s", has_delays ? "worst delay first" : "longest first");
 }
 
 const struct pane_type gaps_pane = {
@@ -229,6 +237,7 @@ const struct pane_type gaps_pane = {
     .draw_heading = table_pane_draw_heading,
     .location_of = table_pane_location,
     .detail = detail,
+    .wanted_rows = wanted_rows,
     .refresh = refresh,
     .close = close_pane,
 };

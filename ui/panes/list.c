@@ -31,6 +31,16 @@ static void draw_row(struct pane *pane, const struct canvas *canvas, int y, uint
         draw_matches(pane, &row, indent, row_text.text.text + indent);
 }
 
+int list_wanted_rows(const struct pane *pane, int width)
+{
+    const struct pane_type *type = pane->type;
+    uint64_t count = type->count(pane);
+    struct canvas nowhere = canvas_for_row_text(NULL, width);
+    if (count == 0)
+        return canvas_paragraph(&nowhere, 1, 0, ROLE_FAINT, type->when_empty(pane));
+    return (int)min_u64(count, ALL_ROWS) + heading_rows(type, ALL_ROWS);
+}
+
 void list_draw(struct pane *pane, const struct canvas *canvas)
 {
     const struct pane_type *type = pane->type;
@@ -38,6 +48,8 @@ void list_draw(struct pane *pane, const struct canvas *canvas)
     bool is_ready = sort_filter_refresh(pane);
     uint64_t count = is_ready ? sort_filter_count(pane) : 0;
     int first_y = heading_rows(type, canvas->area.height);
+    scroll->count = count;
+    scroll->first_y = first_y;
     scroll->height = canvas->area.height - first_y;
     bool has_details = type->draw_details && scroll->height >= 6;
     if (has_details)
@@ -47,8 +59,11 @@ void list_draw(struct pane *pane, const struct canvas *canvas)
                              : pane->sort_filter.chosen.pattern
                                  ? "No row matches the filter. & and Enter remove it."
                                  : "No row is in the scope. u clears it.";
-        canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
-                         type->count(pane) == 0 ? type->when_empty(pane) : reason);
+        if (canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
+                             type->count(pane) == 0 ? type->when_empty(pane) : reason) >
+            canvas->area.height)
+            canvas_text(canvas, canvas->area.width - 1, canvas->area.height - 1, ROLE_FAINT,
+                        ELLIPSIS);
         return;
     }
     if (first_y > 0) {

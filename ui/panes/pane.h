@@ -14,6 +14,7 @@ enum {
     TIME_SLICE_MS = 5,          /* for work that the main thread does between frames */
     MAX_MARKED_FINDINGS = 1000, /* a frame looks no further down the list */
     MAX_PANE_COLUMNS = 16,
+    ALL_ROWS = 1000, /* what a pane wants that can fill any height */
 };
 
 /* A place on the screen, in the order of the keys 1 to 6, W and C. Each is named for its usual
@@ -51,6 +52,7 @@ struct pane {
     bool has_focus;
     bool is_shown; /* on the screen, in this frame */
     bool shows_bytes;
+    bool is_unfolded; /* the CPU_ID markers pane lists the repeats too */
     struct scroll scroll;
     struct sort_filter sort_filter;
     struct sort_column sort_columns[MAX_PANE_COLUMNS + 1]; /* a table's; see table_pane_open */
@@ -85,6 +87,10 @@ struct pane_type {
     void (*draw)(struct pane *pane, const struct canvas *canvas);
     void (*move)(struct pane *pane, struct motion motion);
     void (*point)(struct pane *pane, struct pointer pointer);
+
+    /* Returns the rows that it can fill at a width. They must not change as the cursor moves.
+     * Without this, a list wants its own rows, and any other pane ALL_ROWS. */
+    int (*wanted_rows)(const struct pane *pane, int width);
 
     void (*scroll_sideways)(struct pane *pane, int64_t columns);
     bool (*enter)(struct pane *pane); /* goes to the selection; true gives Records the focus */
@@ -131,6 +137,7 @@ struct pane_type {
      * returns the role of a ▲ before a row, or ROLE_TEXT. */
     struct view (*view)(const struct pane *pane);
     void (*add_columns)(const struct pane *pane, struct pane_columns *columns);
+    const struct sort_column *(*usual_order)(const struct pane *pane); /* NULL is the view's */
     const struct sort_column *sortable; /* if not the columns that have an `order` */
     enum role (*mark)(const struct pane *pane, uint64_t index);
 };
@@ -172,6 +179,7 @@ void draw_matches(const struct pane *pane, const struct canvas *row, int x, cons
 #define WRAPPED_TEXT_PANE(title, function) \
     .name = (title), .draw = wrapped_text_draw, .move = wrapped_text_move, .write = (function)
 
+int list_wanted_rows(const struct pane *pane, int width);
 void list_draw(struct pane *pane, const struct canvas *canvas);
 void list_move(struct pane *pane, struct motion motion);
 void list_point(struct pane *pane, struct pointer pointer);

@@ -10,12 +10,14 @@ extern const struct pane_type accounts_pane, changes_pane, diff_runs_pane, diff_
 
 /* A border that the mouse can move. */
 enum border {
-    BORDER_THREADS, /* these three are right of their panes */
-    BORDER_GAPS,
-    BORDER_MARKERS,
+    NO_BORDER,
+    BORDER_LISTS, /* these two are right of their panes */
+    BORDER_WHY,
     BORDER_TIMELINE, /* below it */
-    BORDER_FINDINGS, /* these two are above theirs */
+    BORDER_GAPS,     /* the rest are above theirs */
+    BORDER_MARKERS,
     BORDER_STACK,
+    BORDER_FINDINGS,
     BORDER_COUNT,
 };
 
@@ -32,9 +34,10 @@ struct panes {
         STACK_AS_USUAL,
         STACK_SHOWN,
         STACK_HIDDEN
-    } stack_choice;          /* the user's */
-    struct rectangle area;   /* of the screen, as of the last frame */
-    int sizes[BORDER_COUNT]; /* of the panes whose borders have been moved; else 0 */
+    } stack_choice;        /* the user's */
+    struct rectangle area; /* of the screen, as of the last frame */
+    int covered_rows; /* below that area, which a long message has taken from it; or fewer than 0 */
+    int borders[BORDER_COUNT]; /* where the user has moved them, or 0; see layout_move_border */
 };
 
 void panes_open(struct panes *panes, struct cursor *cursor, const struct range *range);

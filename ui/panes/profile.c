@@ -416,7 +416,7 @@ static struct str512 detail(const struct pane *pane)
     const struct profile *profile = shown_profile(pane);
     struct profile_request request = wanted_request(pane);
     struct str512 scope = profile_scope_text(pane->results->snapshot, &request.filter.scope);
-    struct str512 order = sort_filter_detail(&pane->sort_filter);
+    struct str512 order = sort_filter_detail(pane);
     struct str512 text = str512_printf("%s", request.is_off_cpu ? "off cpu" : "on cpu");
     if (profile)
         text = str512_printf("%s", profile_weight_text(profile, profile->total).text);

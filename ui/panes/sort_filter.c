@@ -53,9 +53,17 @@ static bool has_parents(const struct pane *pane)
     return pane->type->parent_of && is_narrowed(pane);
 }
 
+/* Returns the column that the user has chosen, or else the one of the usual order; or NULL. */
+static const struct sort_column *column_of(const struct pane *pane)
+{
+    if (pane->sort_filter.chosen.column || !pane->type->usual_order)
+        return pane->sort_filter.chosen.column;
+    return pane->type->usual_order(pane);
+}
+
 static bool is_keyed(const struct pane *pane)
 {
-    return (pane->sort_filter.chosen.column && !pane->type->sort) || has_parents(pane);
+    return (column_of(pane) && !pane->type->sort) || has_parents(pane);
 }
 
 /* Reads the cells that a list is sorted by. */
@@ -71,12 +79,14 @@ static void key_reader_open(struct key_reader *reader, const struct pane *pane)
 {
     reader->pane = pane;
     reader->cell = NULL;
-    if (!is_keyed(pane) || !pane->sort_filter.chosen.column || pane->type->count(pane) == 0)
+    const struct sort_choice *chosen = &pane->sort_filter.chosen;
+    const struct sort_column *column = column_of(pane);
+    if (!is_keyed(pane) || !column || pane->type->count(pane) == 0)
         return;
     reader->view = pane->type->view(pane);
     view_row_open(&reader->row, &reader->view);
-    reader->cell = view_row_select(&reader->row, pane->sort_filter.chosen.column->key);
-    reader->is_descending = pane->sort_filter.chosen.is_descending;
+    reader->cell = view_row_select(&reader->row, column->key);
+    reader->is_descending = chosen->column ? chosen->is_descending : column->is_amount;
 }
 
 static void key_reader_close(struct key_reader *reader)
@@ -323,17 +333,25 @@ void sort_filter_reverse(struct pane *pane)
 {
     if (!can_sort(pane))
         return;
-    if (!pane->sort_filter.chosen.column)
-        sort_filter_sort(pane, pane->sort_filter.columns);
+    if (!pane->sort_filter.chosen.column) {
+        const struct sort_column *usual = column_of(pane);
+        const struct sort_column *column = pane->sort_filter.columns;
+        while (usual && strcmp(column->key, usual->key) != 0)
+            column++;
+        sort_filter_sort(pane, column);
+    }
     sort_filter_sort(pane, pane->sort_filter.chosen.column);
 }
 
-struct str512 sort_filter_detail(const struct sort_filter *sort_filter)
+struct str512 sort_filter_detail(const struct pane *pane)
 {
+    const struct sort_filter *sort_filter = &pane->sort_filter;
     struct str512 detail = { "" };
     if (sort_filter->chosen.column)
         str512_append(&detail, "%s %s", sort_filter->chosen.column->name,
                       sort_filter->chosen.is_descending ? "▼" : "▲");
+    else if (column_of(pane))
+        str512_append(&detail, "%s", column_of(pane)->name);
     if (sort_filter->chosen.pattern)
         str512_append(&detail, "%s&%s", *detail.text ? " " : "",
                       sort_filter->chosen.expression.text);

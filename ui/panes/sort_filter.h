@@ -10,7 +10,7 @@
 struct pane;
 
 struct sort_column {
-    const char *name; /* as in the heading */
+    const char *name; /* as in the heading; for a usual order, as in the title */
     const char *key;  /* in the view */
     bool is_amount;   /* so the greatest comes first */
 };
@@ -59,7 +59,7 @@ void sort_filter_sort_by_neighbour(struct pane *pane, int step);
 void sort_filter_reverse(struct pane *pane);
 
 /* Returns the order and the filter for the pane's title; empty if it has neither. */
-struct str512 sort_filter_detail(const struct sort_filter *sort_filter);
+struct str512 sort_filter_detail(const struct pane *pane);
 
 /* Drops the rows, after the list has changed. */
 void sort_filter_invalidate(struct sort_filter *sort_filter);

@@ -39,6 +39,16 @@ static void refresh(struct pane *pane)
 {
     if (cursor_stack_refresh(stack_of(pane), pane->is_shown))
         sort_filter_invalidate(&pane->sort_filter);
+    struct cursor_stack *stack = stack_of(pane);
+    stack->has_grown |= pane->has_focus || (stack->shown && stack->shown->rows.count > 1);
+}
+
+/* A recording begins with one frame. The pane is low until it first has more, and then stays high.
+ */
+static int wanted_rows(const struct pane *pane, int width)
+{
+    (void)width;
+    return steps_apply(pane->results) && !stack_of(pane)->has_grown ? 2 : ALL_ROWS;
 }
 
 static uint64_t count(const struct pane *pane)
@@ -190,8 +200,8 @@ static void draw(struct pane *pane, const struct canvas *canvas)
     part.area.height -= draw_note(pane, &part);
     list_draw(pane, &part);
     /* A recording begins in the loader, where a newcomer has nothing to recognise. */
-    if (pane->cursor->moves == 1 && count(pane) > 0 &&
-        count(pane) + 2 <= (uint64_t)part.area.height && steps_have_names(pane->results))
+    if (pane->cursor->moves == 1 && count(pane) > 0 && count(pane) < (uint64_t)part.area.height &&
+        steps_have_names(pane->results))
         canvas_text(&part, 1, part.area.height - 1, ROLE_FAINT,
                     "Type :NAME to go to a function, such as :main");
 }
@@ -266,6 +276,7 @@ bool stack_pane_step_to_return(const struct pane *pane, struct step *step)
 const struct pane_type stack_pane = {
     .name = "Stack",
     .detail = detail,
+    .wanted_rows = wanted_rows,
     .draw = draw,
     .move = list_move,
     .point = point,

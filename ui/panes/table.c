@@ -27,19 +27,24 @@ void table_pane_open(struct pane *pane)
     }
 }
 
+static int total_width(const struct pane_columns *columns)
+{
+    int total = 0;
+    for (size_t i = 0; i < columns->count; i++)
+        total += columns->items[i].gap + abs(columns->items[i].width);
+    return total;
+}
+
 /* Returns the columns that fit in a width. Those of one priority are dropped together. */
 static struct pane_columns fit_columns(const struct pane *pane, int width)
 {
     struct pane_columns columns = { .room = width };
     pane->type->add_columns(pane, &columns);
     for (;;) {
-        int total = 0;
         unsigned highest = 0;
-        for (size_t i = 0; i < columns.count; i++) {
-            total += columns.items[i].gap + abs(columns.items[i].width);
+        for (size_t i = 0; i < columns.count; i++)
             highest = (unsigned)max_u64(highest, columns.items[i].priority);
-        }
-        if (total <= columns.room || highest == 0)
+        if (total_width(&columns) <= columns.room || highest == 0)
             return columns;
         size_t kept = 0;
         for (size_t i = 0; i < columns.count; i++) {
@@ -48,6 +53,12 @@ static struct pane_columns fit_columns(const struct pane *pane, int width)
         }
         columns.count = kept;
     }
+}
+
+int table_pane_width(const struct pane *pane, int room)
+{
+    struct pane_columns columns = fit_columns(pane, room - 1);
+    return total_width(&columns) + 1;
 }
 
 /* Draws text padded to a column's width, from `x` on. Returns where it ends. */

@@ -33,6 +33,10 @@ struct pane_columns {
 /* Adds the view's "label" and "tid". */
 void add_thread_columns(const struct pane *pane, struct pane_columns *columns, int gap);
 
+/* Returns the cells that a table fills if it may have `room`, with a blank after them. That is more
+ * than `room` if the columns that it never drops need more. */
+int table_pane_width(const struct pane *pane, int room);
+
 /* These are members of the struct pane_type of a table. */
 void table_pane_open(struct pane *pane);
 uint64_t table_pane_count(const struct pane *pane);

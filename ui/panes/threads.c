@@ -1,7 +1,9 @@
 /* The Threads pane, in two forms: by instructions, and by the times of running and waiting. Both
  * have the columns of --with, and can be grouped by process. */
+#include "panes.h"
 #include "table.h"
 #include "thread_rows.h"
+#include "weft/analysis/gaps.h"
 
 /* Returns a thread's instructions, else its time, else the report's first figure for it. */
 static struct str64 report_figure(const struct measurement *report,
@@ -137,9 +139,9 @@ static void add_time_columns(const struct pane *pane, struct pane_columns *colum
     add_id_columns(pane, columns);
     ADD_COLUMN(columns, "title", "name", 1, -THREAD_NAME_WIDTH, .order = ASCENDING);
     add_report_columns(pane, columns);
-    ADD_COLUMN(columns, "run", "run", 0, 9, 1, .order = DESCENDING);
-    ADD_COLUMN(columns, "wait", "wait", 0, 9, 2, .order = DESCENDING);
-    ADD_COLUMN(columns, "worst", "worst", 0, 9, 3, .order = DESCENDING);
+    ADD_COLUMN(columns, "run", "run", 0, 9, 2, .order = DESCENDING);
+    ADD_COLUMN(columns, "wait", "wait", 0, 9, 3, .order = DESCENDING);
+    ADD_COLUMN(columns, "worst", "worst", 0, 9, 1, .order = DESCENDING);
     ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4, .order = DESCENDING);
     ADD_COLUMN(columns, "s_sleep", "S sleep", 0, 9, 5, .order = DESCENDING);
     ADD_COLUMN(columns, "d_sleep", "D sleep", 0, 9, 5, .order = DESCENDING);
@@ -147,6 +149,33 @@ static void add_time_columns(const struct pane *pane, struct pane_columns *colum
     ADD_COLUMN(columns, "switch_outs", "switches", 1, 8, 6, .order = DESCENDING);
     ADD_COLUMN(columns, "migrations", "moves", 1, 5, 7, .order = DESCENDING);
     ADD_COLUMN(columns, "cpus", "cpus", 1, 4, 8, .order = DESCENDING);
+}
+
+/* The threads stay in the order of their tids until their figures are final. */
+static const struct sort_column *usual_order(const struct pane *pane)
+{
+    static const struct sort_column by_delay = { "worst delay first", "worst", true };
+    static const struct sort_column by_time = { "busiest first", "run", true };
+    static const struct sort_column by_instructions = { "busiest first", "instructions", true };
+    const struct results *results = pane->results;
+    if (!results->snapshot->complete)
+        return NULL;
+    if (pane->type == &threads_pane)
+        return &by_instructions;
+    if (table_count(results->analysis->gaps) == 0)
+        return &by_time;
+    /* A capture without wake-ups has some delays, but no thread's worst is known. */
+    struct location worst = gap_at(results->analysis->gaps, 0).location;
+    struct thread thread = snapshot_thread_row(
+        results->snapshot, snapshot_thread_at(results->snapshot, worst.tid, worst.time));
+    return thread_seen_worst_ns(&thread) != UNKNOWN ? &by_delay : &by_time;
+}
+
+static int wanted_rows(const struct pane *pane, int width)
+{
+    const struct results *results = pane->results;
+    bool may_grow = !results->snapshot->complete && !trace_has(results->trace, CAP_THREAD_STREAMS);
+    return may_grow || thread_rows_are_pending(pane) ? ALL_ROWS : list_wanted_rows(pane, width);
 }
 
 static enum role mark(const struct pane *pane, uint64_t index)
@@ -185,14 +214,14 @@ static struct str512 detail(const struct pane *pane)
                          text_count(pane->results->snapshot->threads.count).text);
 }
 
-#define THREADS_PANE(columns)                                                                      \
-    LIST_PANE("Threads"), .view = view, .add_columns = (columns), .open = thread_rows_open,        \
-                          .refresh = thread_rows_refresh, .close = thread_rows_close,              \
-                          .count = thread_rows_count, .draw_row = table_pane_draw_row,             \
-                          .draw_heading = table_pane_draw_heading, .detail = detail, .mark = mark, \
-                          .cursor_row = thread_rows_cursor_row,                                    \
-                          .is_narrowed = thread_rows_are_grouped, .hides = thread_rows_hides,      \
-                          .parent_of = thread_rows_parent
+#define THREADS_PANE(columns)                                                                   \
+    LIST_PANE("Threads"),                                                                       \
+        .view = view, .add_columns = (columns), .open = thread_rows_open,                       \
+        .refresh = thread_rows_refresh, .close = thread_rows_close, .count = thread_rows_count, \
+        .draw_row = table_pane_draw_row, .draw_heading = table_pane_draw_heading,               \
+        .detail = detail, .mark = mark, .cursor_row = thread_rows_cursor_row,                   \
+        .is_narrowed = thread_rows_are_grouped, .hides = thread_rows_hides,                     \
+        .parent_of = thread_rows_parent, .usual_order = usual_order, .wanted_rows = wanted_rows
 
 const struct pane_type threads_pane = { THREADS_PANE(add_instruction_columns) };
 const struct pane_type thread_times_pane = { THREADS_PANE(add_time_columns) };

@@ -53,6 +53,7 @@ struct snapshot {
     struct findings findings;                 /* from opening and scanning */
     struct snapshot_stream *streams;          /* in the order of the trace's streams */
     struct table *window_starts;              /* the rows with INDEX_ENTRY_NEW_WINDOW, ascending */
+    struct table *cpu_changes;                /* rows too; see snapshot_find_cpu_change */
     struct table *own_waits, *own_wait_index; /* see snapshot_add_waits; else NULL */
     const char *without_waits;       /* with SNAPSHOT_WAITS: why the trace can show none, or NULL */
     VECTOR(int64_t) recorded_cpus;   /* the cpus that records name, sorted; at most MAX_CPUS */
@@ -151,6 +152,12 @@ uint64_t snapshot_find_time(const struct snapshot *snapshot, const struct thread
 /* Returns the first row of a thread's next or previous tracing window from a row, or UNKNOWN. */
 uint64_t snapshot_find_window(const struct snapshot *snapshot, const struct thread_ref *thread,
                               uint64_t row, int step);
+
+/* A *cpu change* is a thread's first entry, or one whose marker or core is not that of the entry
+ * before it. They are numbered through all threads; a trace with exact runs has none. These return
+ * the latest one at or before a row of `entries`, and the rows from one up to the next. */
+uint64_t snapshot_find_cpu_change(const struct snapshot *snapshot, uint64_t row);
+struct interval snapshot_cpu_change_rows(const struct snapshot *snapshot, uint64_t change);
 
 /* Returns an index entry's cpu, or its stream's cpu if the streams are cores. */
 int64_t snapshot_cpu_of(const struct snapshot *snapshot, const struct index_entry *entry);

@@ -37,6 +37,9 @@ struct view view_of_counters(const struct snapshot *snapshot);
 /* A thread's CPU_ID markers, or its runs in a trace that has exact ones. */
 struct view view_of_markers(const struct snapshot *snapshot, const struct thread_ref *thread);
 
+/* Only its cpu changes, each with the number of entries that repeat it. */
+struct view view_of_cpu_changes(const struct snapshot *snapshot, const struct thread_ref *thread);
+
 /* The snapshot is NULL for findings that are in no open trace. `window` names the tracing window
  * that they are in, or is NULL. */
 struct view view_of_findings(const struct snapshot *snapshot, const struct finding *findings,

@@ -1,0 +1,280 @@
+/*  Wide:  ┌ 1 ──┬ 2 ─────┐   With Why:  ┌ 1 ──┬ 2 ─────┐   Narrow:  ┌ 2 ──────────┐
+ *         │     ├ 5 ─────┤              ├ W ──┴──┬ C ──┤            ├ 1 3 4 5 6 ──┤
+ *         ├ 3 ──┤        │              │        │     │            ├ 3 ──────────┤ if there
+ *         ├ 4 ──┼ C ─────┤              │        │     │            ├ C ──────────┤ is room
+ *         ├ 6 ──┴────────┤              ├ 6 ─────┴─────┤            └─────────────┘
+ *         └──────────────┘              └──────────────┘
+ *
+ * The panes of a column share its rows by their weights. None gets more than it wants until all
+ * have what they want, and the last gets the rest.
+ *
+ * The borders stay still while the cursor moves: what a pane wants does not depend on the cursor,
+ * and a long message takes its rows only from the panes at the bottom. */
+#include "layout.h"
+
+#include "panes/chain_lanes.h"
+#include "panes/table.h"
+
+enum {
+    MAX_COLUMN_PANES = 4,
+    MIN_PANE_WIDTH = 10,
+    MIN_LIST_WIDTH = 36,   /* of the wide layout's left column, unless the user moves its border */
+    LIST_ROOM = 54,        /* that a table there may fill, or a third of a wider screen */
+    MAX_FINDINGS_ROWS = 6, /* under a timeline */
+    TAB_ROWS = 8,          /* that a tab keeps, if it wants them, before a pane is put under it */
+    USEFUL_ROWS = 4,       /* the fewest for which such a pane is shown */
+    SHARE_SCALE = 1000,    /* a moved border is kept as a share of the area, in thousandths */
+};
+
+/* Panes that stand one above another. */
+struct column {
+    struct claim {
+        enum slot slot;
+        enum border above;
+        int wanted; /* rows */
+        int weight;
+    } claims[MAX_COLUMN_PANES];
+    size_t count;
+    struct rectangle area; /* with the borders, and with the rows that a long message covers */
+    bool has_tabs;
+};
+
+static int clamp(int least, int wanted, int most)
+{
+    int fitted = wanted < most ? wanted : most;
+    return fitted > least ? fitted : least;
+}
+
+static int wanted_rows(const struct panes *panes, enum slot slot, int width)
+{
+    const struct pane *pane = panes_at(panes, slot);
+    if (slot == SLOT_TIMELINE)
+        return (int)min_u64(timeline_row_count(panes->results), ALL_ROWS) +
+               chain_lane_count(pane->state) + 2;
+    if (pane->type->wanted_rows)
+        return pane->type->wanted_rows(pane, width);
+    /* Else it is no list, or its rows have yet to come. */
+    bool is_settled = pane->type->draw == list_draw &&
+                      (panes->results->mode == MODE_EXPLORE || panes->results->diff_result);
+    return is_settled ? list_wanted_rows(pane, width) : ALL_ROWS;
+}
+
+static int weight_of(const struct panes *panes, const struct column *column, enum slot slot)
+{
+    static const int weights[SLOT_COUNT] = {
+        [SLOT_THREADS] = 4, [SLOT_TIMELINE] = 6, [SLOT_GAPS] = 4, [SLOT_MARKERS] = 2,
+        [SLOT_RECORDS] = 4, [SLOT_FINDINGS] = 1, [SLOT_WHY] = 8,  [SLOT_STACK] = 5,
+    };
+    /* All tabs weigh the same, so that a change of tab moves no border. So do a diff's lists. */
+    bool is_equal = column->has_tabs ? slot_is_tab(slot) && slot != SLOT_WHY
+                                     : slot == SLOT_MARKERS && shows_both_sides(panes->results);
+    return weights[is_equal ? SLOT_THREADS : slot];
+}
+
+static struct claim *add_pane(const struct panes *panes, struct column *column, enum slot slot,
+                              enum border above)
+{
+    struct claim *claim = &column->claims[column->count++];
+    *claim = (struct claim){ slot, above, wanted_rows(panes, slot, column->area.width - 2),
+                             weight_of(panes, column, slot) };
+    return claim;
+}
+
+/* Gives out a column's rows one at a time, each to the pane that has the fewest for its weight. */
+static void share_rows(const struct column *column, int rows[MAX_COLUMN_PANES])
+{
+    const struct claim *claims = column->claims;
+    size_t count = column->count;
+    for (size_t i = 0; i < count; i++)
+        rows[i] = 1;
+    for (int spare = column->area.height - 2 * (int)count - 1; spare > 0; spare--) {
+        size_t next = count;
+        for (size_t i = 0; i < count; i++) {
+            if (rows[i] < claims[i].wanted &&
+                (next == count || rows[i] * claims[next].weight < rows[next] * claims[i].weight))
+                next = i;
+        }
+        rows[next < count ? next : count - 1]++;
+    }
+}
+
+static int full_height(const struct panes *panes)
+{
+    return panes->area.height + panes->covered_rows;
+}
+
+static int border_range(const struct panes *panes, enum border border)
+{
+    return border == BORDER_LISTS || border == BORDER_WHY ? panes->area.width : full_height(panes);
+}
+
+/* Returns the row or the column to which the user has moved a border, or else the usual one. */
+static int border_position(const struct panes *panes, enum border border, int usual)
+{
+    int share = panes->borders[border];
+    return share > 0 ? (share * border_range(panes, border) + SHARE_SCALE / 2) / SHARE_SCALE
+                     : usual;
+}
+
+void layout_move_border(struct panes *panes, enum border border, int x, int y)
+{
+    int range = border_range(panes, border);
+    int position = clamp(1, border == BORDER_LISTS || border == BORDER_WHY ? x : y, range);
+    panes->borders[border] = (position * SHARE_SCALE + range / 2) / range;
+}
+
+/* Sets the boxes of a column's panes. The last ends in the row `bottom`. */
+static void place(const struct panes *panes, struct layout *layout, const struct column *column,
+                  int bottom)
+{
+    int rows[MAX_COLUMN_PANES];
+    int tops[MAX_COLUMN_PANES] = { column->area.y };
+    share_rows(column, rows);
+    for (size_t i = 1; i < column->count; i++)
+        tops[i] = tops[i - 1] + rows[i - 1] + 1;
+    for (size_t i = 1; i < column->count; i++)
+        tops[i] = clamp(tops[i - 1] + 2, border_position(panes, column->claims[i].above, tops[i]),
+                        full_height(panes));
+    for (size_t i = column->count; i-- > 0;) {
+        const struct claim *claim = &column->claims[i];
+        int top = clamp(0, tops[i], bottom - 2);
+        layout->boxes[claim->slot] =
+            (struct rectangle){ column->area.x, top, column->area.width, bottom - top + 1 };
+        layout->above[claim->slot] = claim->above;
+        bottom = top;
+    }
+}
+
+static struct column whole_column(const struct panes *panes)
+{
+    return (struct column){ .area = { 0, 0, panes->area.width, full_height(panes) } };
+}
+
+static void narrow(const struct panes *panes, struct layout *layout)
+{
+    struct column column = whole_column(panes);
+    int width = column.area.width - 2;
+    column.has_tabs = true;
+    int spare = column.area.height - 3 - add_pane(panes, &column, SLOT_TIMELINE, NO_BORDER)->wanted;
+    spare = clamp(column.area.height * 2 / 5 - 1, spare, column.area.height);
+    bool is_asked = panes->stack_choice == STACK_SHOWN || panes->focus == SLOT_STACK;
+    bool has_stack = panes_want_stack(panes) && (is_asked || spare > TAB_ROWS + USEFUL_ROWS);
+    spare -= has_stack ? USEFUL_ROWS + 1 : 0;
+    /* Threads and Gaps lead the first screen, so they are shown together if both fit. */
+    bool has_both =
+        (panes->tab == SLOT_THREADS || panes->tab == SLOT_GAPS) &&
+        spare > clamp(1, wanted_rows(panes, SLOT_THREADS, width), TAB_ROWS) + USEFUL_ROWS;
+    layout->tabbed = has_both ? SLOT_THREADS : panes->tab;
+    add_pane(panes, &column, layout->tabbed, BORDER_TIMELINE);
+    if (has_both)
+        add_pane(panes, &column, SLOT_GAPS, BORDER_GAPS);
+    else
+        column.claims[1].wanted = ALL_ROWS;
+    if (has_stack)
+        add_pane(panes, &column, SLOT_STACK, BORDER_STACK);
+    place(panes, layout, &column, panes->area.height - 1);
+}
+
+static void without_timeline(const struct panes *panes, struct layout *layout)
+{
+    struct column column = whole_column(panes);
+    add_pane(panes, &column, SLOT_RECORDS, NO_BORDER);
+    add_pane(panes, &column, SLOT_FINDINGS, BORDER_FINDINGS);
+    place(panes, layout, &column, panes->area.height - 1);
+}
+
+/* Returns the column of the border right of the lists: after what the widest fills of its share. */
+static int lists_border(const struct panes *panes)
+{
+    static const enum slot lists[] = { SLOT_THREADS, SLOT_GAPS, SLOT_MARKERS };
+    int width = panes->area.width;
+    int cells = MIN_LIST_WIDTH;
+    for (size_t i = 0; i < LENGTH(lists); i++) {
+        const struct pane *pane = panes_at(panes, lists[i]);
+        if (pane->type->add_columns)
+            cells =
+                clamp(cells, table_pane_width(pane, clamp(LIST_ROOM, width / 3, width)), width / 2);
+    }
+    return clamp(MIN_PANE_WIDTH, border_position(panes, BORDER_LISTS, cells + 1),
+                 width - 3 * MIN_PANE_WIDTH);
+}
+
+/* Moves the part of a box from column `x` on to another slot. */
+static void split(struct layout *layout, enum slot slot, enum slot right, enum border border, int x)
+{
+    struct rectangle *box = &layout->boxes[slot];
+    layout->boxes[right] = (struct rectangle){ x, box->y, box->width - x, box->height };
+    layout->above[right] = layout->above[slot];
+    layout->beside[right] = border;
+    box->width = x + 1;
+}
+
+/* Places the Why pane under the timeline, with Threads and the Stack pane beside them. */
+static void place_why(const struct panes *panes, struct layout *layout, struct rectangle area,
+                      int bottom)
+{
+    struct column column = { .area = area };
+    add_pane(panes, &column, SLOT_TIMELINE, NO_BORDER);
+    add_pane(panes, &column, SLOT_WHY, BORDER_TIMELINE);
+    place(panes, layout, &column, bottom);
+    layout->boxes[SLOT_THREADS] = layout->boxes[SLOT_TIMELINE];
+    split(layout, SLOT_THREADS, SLOT_TIMELINE, BORDER_LISTS, lists_border(panes));
+    if (panes_want_stack(panes))
+        split(layout, SLOT_WHY, SLOT_STACK, BORDER_WHY,
+              clamp(MIN_PANE_WIDTH, border_position(panes, BORDER_WHY, area.width * 5 / 8 - 1),
+                    area.width - MIN_PANE_WIDTH));
+}
+
+static void place_columns(const struct panes *panes, struct layout *layout, struct rectangle area,
+                          int bottom)
+{
+    int x = lists_border(panes);
+    struct column left = { .area = { 0, 0, x + 1, area.height } };
+    struct column right = { .area = { x, 0, area.width - x, area.height } };
+    add_pane(panes, &left, SLOT_THREADS, NO_BORDER);
+    add_pane(panes, &left, SLOT_GAPS, BORDER_GAPS);
+    add_pane(panes, &left, SLOT_MARKERS, BORDER_MARKERS);
+    add_pane(panes, &right, SLOT_TIMELINE, NO_BORDER);
+    add_pane(panes, &right, SLOT_RECORDS, BORDER_TIMELINE)->wanted = ALL_ROWS;
+    if (panes_want_stack(panes))
+        add_pane(panes, &right, SLOT_STACK, BORDER_STACK);
+    place(panes, layout, &left, bottom);
+    place(panes, layout, &right, bottom);
+    for (size_t i = 0; i < right.count; i++)
+        layout->beside[right.claims[i].slot] = BORDER_LISTS;
+}
+
+static void wide(const struct panes *panes, struct layout *layout)
+{
+    enum {
+        MIN_BODY_HEIGHT = 7 /* for three panes of one row */
+    };
+    /* Records stands for all that is above Findings, until that is placed. */
+    struct column column = whole_column(panes);
+    add_pane(panes, &column, SLOT_RECORDS, NO_BORDER)->wanted = ALL_ROWS;
+    struct claim *findings = add_pane(panes, &column, SLOT_FINDINGS, BORDER_FINDINGS);
+    findings->wanted = clamp(1, findings->wanted, MAX_FINDINGS_ROWS);
+    place(panes, layout, &column, full_height(panes) - 1);
+    struct rectangle body = layout->boxes[SLOT_RECORDS];
+    body.height = clamp(MIN_BODY_HEIGHT, body.height, column.area.height);
+    int bottom = clamp(0, body.height - 1, panes->area.height - 3);
+    layout->boxes[SLOT_RECORDS] = (struct rectangle){ 0 };
+    layout->boxes[SLOT_FINDINGS] =
+        (struct rectangle){ 0, bottom, body.width, panes->area.height - bottom };
+    (panes->tab == SLOT_WHY ? place_why : place_columns)(panes, layout, body, bottom);
+}
+
+struct layout layout_panes(const struct panes *panes)
+{
+    struct layout layout = { .tabbed = SLOT_COUNT };
+    if (panes->maximised)
+        layout.boxes[panes->focus] =
+            (struct rectangle){ 0, 0, panes->area.width, panes->area.height };
+    else if (!trace_has(panes->results->trace, CAP_TIMES))
+        without_timeline(panes, &layout);
+    else if (panes->area.width < SIDE_BY_SIDE_WIDTH || full_height(panes) < 16)
+        narrow(panes, &layout);
+    else
+        wide(panes, &layout);
+    return layout;
+}

@@ -1,0 +1,71 @@
+#include "start.h"
+
+#include "jumps.h"
+#include "weft/analysis/gaps.h"
+
+static bool go_to_first_error(struct cursor *cursor)
+{
+    const struct results *results = cursor->results;
+    const struct findings *findings = &results->analysis->results.findings;
+    if (findings->count == 0 || findings->items[0].severity != SEVERITY_ERROR ||
+        findings->items[0].location.stream == NO_STREAM ||
+        !scope_has_finding(results->scope, results->trace, &findings->items[0]))
+        return false;
+    jump_to_finding(cursor, 0);
+    cursor->violation = SIZE_MAX; /* so the key for the next violation starts with this one */
+    return true;
+}
+
+static bool go_to_worst_delay(struct cursor *cursor)
+{
+    const struct results *results = cursor->results;
+    for (uint64_t row = 0; row < table_count(results->analysis->gaps); row++) {
+        struct gap gap = gap_at(results->analysis->gaps, row);
+        if (!gap_is_delay(&gap))
+            break;
+        if (!scope_has_location(results->scope, &gap.location))
+            continue;
+        cursor_go(cursor, gap.location);
+        status_show(cursor->status, ROLE_NOTE, "worst delay", "%s",
+                    gap_text(results->snapshot, &gap).text);
+        return true;
+    }
+    return false;
+}
+
+static uint64_t work_of(const struct snapshot *snapshot, const struct thread_ref *ref)
+{
+    struct thread thread = snapshot_thread_row(snapshot, ref);
+    uint64_t work = trace_has(snapshot->trace, CAP_THREAD_NAMES) ? thread_seen_run_ns(&thread)
+                                                                 : thread.instructions;
+    return work == UNKNOWN ? 0 : work;
+}
+
+static void go_to_busiest_thread(struct cursor *cursor)
+{
+    const struct snapshot *snapshot = cursor->results->snapshot;
+    const struct thread_ref *busiest = NULL;
+    uint64_t most = 0;
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        uint64_t work = work_of(snapshot, &snapshot->threads.items[i]);
+        if (work > most) {
+            most = work;
+            busiest = &snapshot->threads.items[i];
+        }
+    }
+    if (busiest && busiest != cursor_thread(cursor))
+        cursor_go_to_thread(cursor, busiest, 0);
+}
+
+void start_cursor(struct cursor *cursor)
+{
+    const struct results *results = cursor->results;
+    struct status message = *cursor->status;
+    cursor->pending_jump = PENDING_NONE;
+    if (!go_to_first_error(cursor) && trace_has(results->trace, CAP_TIMES) &&
+        !go_to_worst_delay(cursor) && scope_is_whole(results->scope))
+        go_to_busiest_thread(cursor);
+    /* A warning about the input or the scope says more than the jump does. */
+    if (*message.text.text)
+        *cursor->status = message;
+}
