@@ -64,7 +64,7 @@ static void pan(struct explorer *explorer, struct request request)
         timeline_move_cursor(&explorer->timeline,
                              repeated(request) * (explorer->timeline.zoom.columns / 8 + 1), true);
     else if (records->type->scroll_sideways)
-        records->type->scroll_sideways(records, repeated(request) * 20);
+        records->type->scroll_sideways(records, repeated(request));
 }
 
 static void move_columns(struct explorer *explorer, struct request request)
@@ -278,6 +278,21 @@ static void list_next_state(struct explorer *explorer)
 {
     gaps_pane_next_state(panes_find(&explorer->panes, &gaps_pane));
     panes_focus(&explorer->panes, SLOT_GAPS);
+}
+
+static void scroll_records(struct pane *pane, struct request request)
+{
+    pane->type->scroll_sideways(pane, repeated(request));
+}
+
+static void toggle_syntax(struct explorer *explorer)
+{
+    bool is_intel = isa_syntax() != ISA_SYNTAX_INTEL;
+    isa_set_syntax(is_intel ? ISA_SYNTAX_INTEL : ISA_SYNTAX_ATT);
+    search_hide(explorer->search);
+    filter_reload(&explorer->filter);
+    status_info(&explorer->status, "x86 instructions are in %s syntax.",
+                is_intel ? "Intel" : "AT&T");
 }
 
 static void search_again(struct explorer *explorer, struct request request)

@@ -186,6 +186,8 @@ static void record_text(const struct canvas *canvas, int x, int y, const char *t
 
 void canvas_restyle(const struct canvas *canvas, int x, int width, enum role role)
 {
+    width += x < 0 ? x : 0;
+    x = x < 0 ? 0 : x;
     width = fit(width, x, canvas->area.width);
     if (width > 0 && canvas->area.height > 0)
         mvwchgat(stdscr, canvas->area.y, canvas->area.x + x, width,

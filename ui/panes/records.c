@@ -203,12 +203,24 @@ static void draw(struct pane *pane, const struct canvas *canvas)
     size_t first = first_shown(&loaded, scroll);
     size_t end =
         (size_t)min_u64(loaded.count, first + (size_t)(scroll->height > 0 ? scroll->height : 0));
+    /* It scrolls sideways no further than the rows in view need. */
+    for (size_t i = first; i < end && rows.left < scroll->left; i++) {
+        int overflow = record_rows_overflow(&rows, i, i == first);
+        rows.left = overflow > rows.left ? overflow : rows.left;
+    }
+    rows.left = scroll->left = rows.left < scroll->left ? rows.left : scroll->left;
     for (size_t i = first; i < end; i++) {
         struct canvas row =
             canvas_row(canvas, (int)(i - first) + scroll->first_y,
                        i == loaded.index && loaded.has_cursor ? selection_role(pane) : ROLE_TEXT);
         record_rows_draw(&rows, &row, i, i == first);
     }
+}
+
+static void scroll_sideways(struct pane *pane, int64_t steps)
+{
+    struct motion motion = { MOTION_BY, steps * SCROLL_CELLS };
+    pane->scroll.left = (int)motion_target(motion, (uint64_t)pane->scroll.left, INT16_MAX);
 }
 
 static void point(struct pane *pane, struct pointer pointer)
@@ -292,4 +304,5 @@ const struct pane_type records_pane = {
     .draw = draw,
     .move = move,
     .point = point,
+    .scroll_sideways = scroll_sideways,
 };

@@ -28,15 +28,16 @@ static void open_pane(struct pane *pane)
     pane->sort_filter.columns = tables->columns;
 }
 
-static void scroll_sideways(struct pane *pane, int64_t columns)
+static void scroll_sideways(struct pane *pane, int64_t steps)
 {
     struct tables *tables = pane->state;
     enum {
-        MIN_SHOWN = 30
+        MIN_SHOWN = 30,
+        STEP_CELLS = 20,
     };
     uint64_t positions = sat_sub(tables->block.width, MIN_SHOWN) + 1;
-    tables->left =
-        (size_t)motion_target((struct motion){ MOTION_BY, columns }, tables->left, positions);
+    tables->left = (size_t)motion_target((struct motion){ MOTION_BY, steps * STEP_CELLS },
+                                         tables->left, positions);
 }
 
 static void close_pane(struct pane *pane)
