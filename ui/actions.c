@@ -187,11 +187,6 @@ static void reverse_order(struct explorer *explorer)
     sort_filter_reverse(panes_focused(&explorer->panes));
 }
 
-static void list_marks(struct explorer *explorer)
-{
-    marks_list(&explorer->marks);
-}
-
 static void toggle_range(struct explorer *explorer)
 {
     struct range *range = &explorer->timeline.range;
@@ -361,6 +356,25 @@ static void toggle_overlay(struct explorer *explorer, const struct pane_type *ty
     panes_set_overlay(&explorer->panes, is_shown ? NULL : type);
 }
 
+static void list_marks(struct explorer *explorer)
+{
+    status_clear(&explorer->status);
+    marks_read(&explorer->marks);
+    toggle_overlay(explorer, &marks_pane);
+}
+
+static void edit_note(struct explorer *explorer)
+{
+    struct pane *pane = panes_focused(&explorer->panes);
+    if (pane->type == &marks_pane)
+        list_move(pane, (struct motion){ MOTION_BY, 0 });
+    const char *note = marks_note(&explorer->marks);
+    if (!note)
+        return;
+    prompt_open(&explorer->prompt, ':');
+    explorer->prompt.text = str512_printf("note %s", note);
+}
+
 static void cancel(struct explorer *explorer)
 {
     if (explorer->panes.overlay) {
@@ -425,6 +439,8 @@ static bool works_on_overlay(const struct action *action, const struct pane *ove
 {
     if (action->run == pan || action->run == move_columns)
         return overlay->type->scroll_sideways != NULL;
+    if (action->call == edit_note)
+        return overlay->type == &marks_pane;
     if (action->call == open_selection)
         return overlay->type->enter != NULL;
     return (action->flags & ACTION_ON_OVERLAY) ||

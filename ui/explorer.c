@@ -135,7 +135,7 @@ static void connect_parts(struct explorer *explorer)
                          .scope = WHOLE_SCOPE,
                          .record_filter = record_filter_of_all(),
                          .awaits_options = explorer->results.options->make_scope != NULL };
-    explorer->marks = (struct marks){ .timeline = timeline, .cursor = cursor };
+    marks_open(&explorer->marks, timeline);
     explorer->names.cursor = cursor;
     explorer->steps = (struct steps){ .cursor = cursor, .marks = &explorer->marks };
     explorer->mouse = (struct mouse){ .panes = panes, .timeline = timeline };
@@ -143,6 +143,7 @@ static void connect_parts(struct explorer *explorer)
     panes_find(panes, &timeline_pane)->state = timeline;
     panes_find(panes, &why_pane)->state = timeline;
     panes_find(panes, &records_pane)->state = &explorer->filter;
+    panes_find(panes, &marks_pane)->state = &explorer->marks;
     panes_find(panes, &help_pane)->state = &explorer->settings;
     explorer->search = search_new(panes, &explorer->filter);
 }
@@ -282,6 +283,7 @@ static bool end(struct explorer *explorer)
     range_clear(&explorer->timeline.range);
     why_question_clear(&explorer->timeline.question);
     steps_clear(&explorer->steps);
+    marks_close(&explorer->marks);
     cursor_names_clear(&explorer->names);
     cursor_clear(&explorer->cursor);
     stacks_close(explorer->results.stacks);

@@ -75,6 +75,11 @@ static void command_run(struct explorer *explorer, const char *line)
         *rest ? NULL : action_named(strcmp(name.text, "q") == 0 ? "quit" : name.text);
     if (strcmp(name.text, "theme") == 0)
         change_theme(explorer, operand.text);
+    else if (strcmp(name.text, "mark") == 0 && *rest)
+        marks_set(&explorer->marks, text_first_word(rest).text,
+                  text_skip_blanks(operand.text + strcspn(operand.text, " ")));
+    else if (strcmp(name.text, "note") == 0)
+        marks_set_note(&explorer->marks, operand.text);
     else if (strcmp(name.text, "scope") == 0)
         scope_set_typed(&explorer->filter, operand.text);
     else if (strcmp(name.text, "sort") == 0)
@@ -132,6 +137,7 @@ static void add_first_words(const struct explorer *explorer, struct completion *
     add_choice(completion, "", POSITION_THREAD_PREFIX);
     add_choice(completion, "", "scope ");
     add_choice(completion, "", "sort ");
+    add_choice(completion, "", "note ");
     add_choice(completion, "", SYMBOL_COMMAND);
     for (size_t i = 0; i < action_count; i++) {
         if (action_is_available(explorer, &actions[i]))
@@ -253,8 +259,12 @@ static void press_at_prompt(struct explorer *explorer, const char *key)
     char lead = explorer->prompt.lead;
     if (lead == 'm' || lead == '\'') {
         explorer->prompt.lead = '\0';
-        if (strcmp(key, "Esc") != 0)
-            (lead == 'm' ? marks_set : marks_go)(&explorer->marks, key);
+        if (strcmp(key, "Esc") == 0)
+            return;
+        if (lead == 'm')
+            marks_set(&explorer->marks, key, "");
+        else
+            marks_go(&explorer->marks, key);
     } else if (lead == ':' && strcmp(key, "Tab") == 0) {
         command_complete(explorer);
     } else if (prompt_press(&explorer->prompt, key)) {

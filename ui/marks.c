@@ -1,127 +1,154 @@
 #include "marks.h"
 
-#include <inttypes.h>
-#include <isa-l/crc64.h>
 #include <resolv.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "jumps.h"
 #include "scope.h"
-#include "state_file.h"
 #include "terminal.h"
 
-static const char letters[MARK_COUNT + 1] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-
-static struct str64 *mark_named(struct marks *marks, char letter)
+void marks_open(struct marks *marks, struct timeline *timeline)
 {
-    const char *at = letter ? strchr(letters, letter) : NULL;
-    return at ? &marks->positions[at - letters] : NULL;
+    *marks = (struct marks){ .timeline = timeline,
+                             .cursor = timeline->cursor,
+                             .files = mark_files_open(timeline->results->trace),
+                             .current = SIZE_MAX };
 }
 
-/* Returns the name of the trace's file of marks; empty if the trace has no lasting path. */
-static struct str64 file_name(const struct marks *marks)
+void marks_close(struct marks *marks)
 {
-    const struct results *results = marks->cursor->results;
-    char *path = results->options->arguments ? realpath(results->trace->path, NULL) : NULL;
-    struct str64 name = { "" };
-    if (path)
-        name = str64_printf("marks/%016" PRIx64,
-                            crc64_ecma_refl(0, (const unsigned char *)path, strlen(path)));
-    free(path);
-    return name;
+    free(marks->list.items);
 }
 
-/* Reads the file again each time, since another weft may have set a mark. */
-static bool read_marks(struct marks *marks, struct error *error)
+static void make_current(struct marks *marks, char letter)
 {
-    struct str64 name = file_name(marks);
-    struct names lines = { 0 };
-    bool is_read =
-        !*name.text || state_file_read((struct state_file){ "marks", name.text }, &lines, error);
-    for (size_t i = 0; i < lines.count; i++) {
-        struct str64 *mark = mark_named(marks, lines.items[i][0]);
-        if (mark && lines.items[i][1] == ' ')
-            *mark = str64_printf("%s", lines.items[i] + 2);
-    }
-    names_clear(&lines);
+    const struct mark *mark = mark_list_find(&marks->list, letter);
+    marks->current = mark ? (size_t)(mark - marks->list.items) : SIZE_MAX;
+}
+
+static const struct mark *current_mark(const struct marks *marks)
+{
+    return marks->current < marks->list.count ? &marks->list.items[marks->current] : NULL;
+}
+
+bool marks_read(struct marks *marks)
+{
+    struct error error;
+    char letter = current_mark(marks) ? current_mark(marks)->letter : '\0';
+    bool is_read = mark_files_read(&marks->files, &marks->list, &error);
+    make_current(marks, letter);
+    if (!is_read)
+        status_warn(marks->cursor->status, "%s", error.message);
     return is_read;
 }
 
-static void put_mark(struct names *lines, const char *line)
+static bool is_name(const struct marks *marks, const char *name)
 {
-    size_t i = 0;
-    while (i < lines->count && strncmp(lines->items[i], line, 2) != 0)
-        i++;
-    if (i == lines->count)
-        VECTOR_PUSH(lines, NULL);
-    free(lines->items[i]);
-    lines->items[i] = memory_string(line);
-}
-
-static struct str64 *mark_of_key(struct marks *marks, const char *key)
-{
-    struct str64 *mark = key[1] ? NULL : mark_named(marks, key[0]);
-    if (!mark)
+    bool is_letter = mark_is_letter(name[0]) && !name[1];
+    if (!is_letter)
         status_info(marks->cursor->status, "A mark's name is a letter.");
-    return mark;
+    return is_letter;
 }
 
-void marks_set(struct marks *marks, const char *name)
+/* Sets a mark, and says so, with an addition that may be empty. */
+static void put(struct marks *marks, struct mark mark, const char *addition)
 {
-    struct str64 *mark = mark_of_key(marks, name);
-    struct str64 position = cursor_position(marks->cursor);
-    struct str64 file = file_name(marks);
     struct error error;
-    if (!mark)
+    mark_list_put(&marks->list, &mark);
+    make_current(marks, mark.letter);
+    if (mark_files_write(&marks->files, &mark, &error))
+        status_info(marks->cursor->status, "Mark %c is at %s%s%s%s", mark.letter,
+                    mark.position.text, *mark.note.text ? ": " : ".", mark.note.text, addition);
+    else
+        status_warn(marks->cursor->status, "Mark %c lasts only until weft ends: %s", mark.letter,
+                    error.message);
+}
+
+void marks_set(struct marks *marks, const char *name, const char *note)
+{
+    struct mark mark = { *name, cursor_position(marks->cursor), str512_printf("%s", note), false };
+    if (!is_name(marks, name))
         return;
-    if (!*position.text) {
+    if (!*mark.position.text) {
         status_info(marks->cursor->status, "The cursor is at no position.");
         return;
     }
-    *mark = position;
-    if (!*file.text || state_file_update((struct state_file){ "marks", file.text }, put_mark,
-                                         str512_printf("%s %s", name, position.text).text, &error))
-        status_info(marks->cursor->status, "Mark %s is at %s.", name, position.text);
-    else
-        status_warn(marks->cursor->status, "Mark %s lasts only until weft ends: %s", name,
-                    error.message);
+    marks_read(marks);
+    /* A note is about a place, so it does not move with the letter. */
+    const struct mark *old = mark_list_find(&marks->list, mark.letter);
+    struct str512 addition = str512_printf("%s", *note ? "" : " Press \" to add a note.");
+    if (old && *old->note.text && strcmp(old->position.text, mark.position.text) != 0) {
+        addition = str512_printf(" (It was at %s: %s)", old->position.text, old->note.text);
+    } else if (old && *old->note.text && !*note) {
+        mark.note = old->note;
+        *addition.text = '\0';
+    }
+    put(marks, mark, addition.text);
+}
+
+const char *marks_note(struct marks *marks)
+{
+    const struct mark *mark = current_mark(marks);
+    if (!mark)
+        status_info(marks->cursor->status,
+                    "A note belongs to a mark. Set one, or go to one, first.");
+    else if (mark->is_of_other_trace)
+        status_info(marks->cursor->status, "That mark is of an earlier trace at this path.");
+    return mark && !mark->is_of_other_trace ? mark->note.text : NULL;
+}
+
+void marks_set_note(struct marks *marks, const char *note)
+{
+    if (!marks_note(marks))
+        return;
+    struct mark mark = *current_mark(marks);
+    mark.note = str512_printf("%s", note);
+    put(marks, mark, "");
+}
+
+bool marks_go_to_current(struct marks *marks)
+{
+    const struct mark *mark = current_mark(marks);
+    struct status *status = marks->cursor->status;
+    struct error error;
+    if (!mark)
+        return false;
+    struct str64 lead = str64_printf("mark %c", mark->letter);
+    if (!jump_to_position(marks->timeline, mark->position.text, &error)) {
+        status_warn(status, "%s", error.message);
+        return false;
+    }
+    if (mark->is_of_other_trace)
+        status_show(status, ROLE_WARNING, lead.text, "of an earlier trace at this path%s%s",
+                    *mark->note.text ? ": " : "", mark->note.text);
+    else if (*mark->note.text)
+        status_show(status, ROLE_NOTE, lead.text, "%s", mark->note.text);
+    return true;
 }
 
 void marks_go(struct marks *marks, const char *name)
 {
-    struct error error;
     if (strcmp(name, "'") == 0) {
         marks_step_jumps(marks, marks->jump_at + 1 < marks->jump_count ? 1 : -1);
         return;
     }
-    const struct str64 *mark = mark_of_key(marks, name);
-    if (!mark)
+    if (!is_name(marks, name))
         return;
-    bool is_read = read_marks(marks, &error);
-    marks_add_jump(marks);
-    if (is_read && !*mark->text)
-        status_info(marks->cursor->status, "Mark %s is not set.", name);
-    else if (!*mark->text || !jump_to_position(marks->timeline, mark->text, &error))
-        status_warn(marks->cursor->status, "%s", error.message);
-}
-
-void marks_list(struct marks *marks)
-{
-    struct str512 list = { "" };
-    struct error error;
-    bool is_read = read_marks(marks, &error);
-    for (size_t i = 0; i < MARK_COUNT; i++) {
-        if (*marks->positions[i].text)
-            str512_append(&list, "%s%c %s", *list.text ? " · " : "", letters[i],
-                          marks->positions[i].text);
+    bool is_read = marks_read(marks);
+    if (mark_list_find(&marks->list, *name)) {
+        make_current(marks, *name);
+        marks_add_jump(marks);
+        marks_go_to_current(marks);
+        return;
     }
-    if (*list.text)
-        status_show(marks->cursor->status, ROLE_NOTE, "marks", "%s", list.text);
-    else if (is_read)
-        status_info(marks->cursor->status, "No mark is set.");
-    else
-        status_warn(marks->cursor->status, "%s", error.message);
+    bool is_in_other = false;
+    for (size_t i = 0; i < marks->list.count; i++)
+        is_in_other |= marks->list.items[i].letter == *name;
+    if (is_read)
+        status_info(
+            marks->cursor->status, "Mark %s is not set%s.", name,
+            is_in_other ? " in this trace. An earlier one at this path had it, which M lists" : "");
 }
 
 void marks_add_jump(struct marks *marks)

@@ -6,6 +6,7 @@
 
 #include "actions.h"
 #include "ini_file.h"
+#include "panes/panes.h"
 #include "terminal.h"
 
 /* Takes the first of some keys, and steps over it. Returns false if there is none. */
@@ -32,6 +33,13 @@ static void unbind(struct str64 *keys, const char *key)
     *keys = kept;
 }
 
+/* Returns true if an action keeps a key that is bound to another. One of the profile's own does, if
+ * the two share that key by default, since it works only where the other does not. */
+static bool keeps_key(const struct action *action, const struct action *bound, const char *key)
+{
+    return action != bound && action->focus == &profile_pane && text_is_one_of(key, bound->keys);
+}
+
 static bool bind_keys(struct settings *settings, struct ini_entry entry, struct error *error)
 {
     const struct action *action = action_named(entry.name);
@@ -52,8 +60,10 @@ static bool bind_keys(struct settings *settings, struct ini_entry entry, struct 
                 key.text);
         if (strlen(key.text) == 2 && *key.text == '^' && strchr("CZSQ\\", key.text[1]))
             return error_set(error, "the terminal keeps %s for itself", key.text);
-        for (size_t i = 0; i < action_count; i++)
-            unbind(&settings->keys[i], key.text);
+        for (size_t i = 0; i < action_count; i++) {
+            if (!keeps_key(&actions[i], action, key.text))
+                unbind(&settings->keys[i], key.text);
+        }
         *keys = with_key(*keys, key.text);
     }
     return true;

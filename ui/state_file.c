@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "weft/base/number.h"
 #include "weft/io/lines.h"
 
 enum {
@@ -62,6 +64,16 @@ bool state_file_read(struct state_file file, struct names *lines, struct error *
     bool is_read = path && read_lines(path, file, lines, error);
     free(path);
     return is_read;
+}
+
+uint64_t state_file_modified_ns(struct state_file file)
+{
+    struct error ignored;
+    struct stat status;
+    char *path = path_of(file, &ignored);
+    bool exists = path && stat(path, &status) == 0;
+    free(path);
+    return exists ? path_time_ns(status.st_mtim) : UNKNOWN;
 }
 
 static bool write_lines(const char *path, struct state_file file, const struct names *lines,

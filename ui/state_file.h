@@ -15,6 +15,9 @@ struct state_file {
  * failure. */
 bool state_file_read(struct state_file file, struct names *lines, struct error *error);
 
+/* Returns when the file was written last, or UNKNOWN if it is missing. */
+uint64_t state_file_modified_ns(struct state_file file);
+
 /* Reads the file, lets `change` alter its lines, and replaces it whole, all under a lock. */
 bool state_file_update(struct state_file file,
                        void (*change)(struct names *lines, const char *line), const char *line,

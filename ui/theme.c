@@ -7,6 +7,10 @@
 #include "ini_file.h"
 #include "weft/ui/explorer.h"
 
+enum {
+    MIN_COPIED_ROLES = 12 /* more than two themes share by chance */
+};
+
 static const char *const role_names[ROLE_FIRST_THREAD] = {
 #define ROLE(id, name) name,
 #include "roles.def"
@@ -22,6 +26,8 @@ struct loader {
     int colours;
     size_t entries;
     size_t thread_colours; /* that this file has given */
+    bool is_given[ROLE_COUNT];
+    bool has_base;
 };
 
 static int index_of(const char *word, const char *const *names, size_t count)
@@ -105,6 +111,7 @@ static bool parse_style_entry(void *context, struct ini_entry entry, struct erro
     } else if (role < 0) {
         return error_set(error, "there is no role \"%s\"", entry.name);
     }
+    loader->is_given[role] = true;
     return choose_style(entry.value, loader->colours, &theme->styles[role], error);
 }
 
@@ -126,7 +133,52 @@ static bool parse_user_entry(void *context, struct ini_entry entry, struct error
         return parse_style_entry(loader, entry, error);
     if (!is_first || strcmp(entry.name, "base") != 0 || !built_in(entry.value))
         return error_set(error, "[theme] comes first, and has one line: base = a built-in theme");
+    loader->has_base = true;
     return load_built_in(loader->theme, built_in(entry.value), loader->colours, error);
+}
+
+/* Returns how many of the roles that a file has given are as in a built-in theme. */
+static size_t count_shared_roles(const struct loader *loader, const struct theme_file *file)
+{
+    struct theme other;
+    struct error ignored;
+    size_t count = 0;
+    load_built_in(&other, file, loader->colours, &ignored);
+    for (size_t role = 0; role < ROLE_FIRST_THREAD; role++)
+        count += loader->is_given[role] && memcmp(&other.styles[role], &loader->theme->styles[role],
+                                                  sizeof(struct style)) == 0;
+    return count;
+}
+
+/* Returns the built-in theme of which a file is an edited copy, or else `usual`. */
+static const struct theme_file *original_of(const struct loader *loader,
+                                            const struct theme_file *usual)
+{
+    const struct theme_file *best = usual;
+    size_t most = (size_t)max_u64(count_shared_roles(loader, usual), MIN_COPIED_ROLES - 1);
+    for (const struct theme_file *file = theme_files; file->name; file++) {
+        size_t count = count_shared_roles(loader, file);
+        best = count > most ? file : best;
+        most = count > most ? count : most;
+    }
+    return best;
+}
+
+/* Lays a user's file over the theme that it names, or over `base`, or if that is NULL over the one
+ * that it is a copy of, or the default. So it need not name every role, nor any that is newer. */
+static bool load_user_theme(struct theme *theme, const char *path, const struct theme_file *base,
+                            int colours, struct error *error)
+{
+    const struct theme_file *usual = base ? base : built_in(theme_default_name());
+    struct loader loader = { .theme = theme, .colours = colours };
+    if (!load_built_in(theme, usual, colours, error) ||
+        !ini_file_read(path, parse_user_entry, &loader, error))
+        return false;
+    const struct theme_file *original =
+        base || loader.has_base ? usual : original_of(&loader, usual);
+    loader = (struct loader){ .theme = theme, .colours = colours };
+    return original == usual || (load_built_in(theme, original, colours, error) &&
+                                 ini_file_read(path, parse_user_entry, &loader, error));
 }
 
 struct names theme_names(void)
@@ -175,7 +227,6 @@ static void derive_load_styles(struct theme *theme)
     }
 }
 
-/* A user's theme is loaded over a built-in one, so it need not name every role. */
 bool theme_load(struct theme *theme, const char *name, int colours, struct error *error)
 {
     const struct theme_file *file = built_in(name);
@@ -183,11 +234,9 @@ bool theme_load(struct theme *theme, const char *name, int colours, struct error
     char *path =
         is_path ? memory_string(name) : ini_file_path(str512_printf("themes/%s.ini", name).text);
     bool is_users = is_path || (path && access(path, F_OK) == 0);
-    bool is_loaded =
-        (file || is_users || unknown_theme_error(name, error)) &&
-        load_built_in(theme, file ? file : built_in(theme_default_name()), colours, error) &&
-        (!is_users || ini_file_read(path, parse_user_entry,
-                                    &(struct loader){ .theme = theme, .colours = colours }, error));
+    bool is_loaded = is_users ? load_user_theme(theme, path, file, colours, error)
+                     : file   ? load_built_in(theme, file, colours, error)
+                              : unknown_theme_error(name, error);
     free(path);
     if (is_loaded)
         derive_load_styles(theme);

@@ -15,8 +15,16 @@ struct matcher {
     struct pattern *patterns[2]; /* or NULL */
     struct name_term function, pc, address;
     void *memo;
+    bool tests_brief_text;
     bool hit_limit;
 };
+
+static bool is_one_word(const char *expression)
+{
+    while (isalnum((unsigned char)*expression) || *expression == '_')
+        expression++;
+    return !*expression;
+}
 
 struct matcher *matcher_new(const struct record_filter *filter, const struct trace *trace)
 {
@@ -28,6 +36,10 @@ struct matcher *matcher_new(const struct record_filter *filter, const struct tra
         matcher->patterns[i] = *filter->expressions[i].text
                                    ? record_filter_pattern(filter->expressions[i].text, &ignored)
                                    : NULL;
+    /* A brief text has no word that the full text lacks. */
+    matcher->tests_brief_text =
+        filter->matches_listing &&
+        !(is_one_word(filter->expressions[0].text) && is_one_word(filter->expressions[1].text));
     struct record_filter *own = &matcher->filter;
     struct interval function_pcs = ANY_INTERVAL;
     name_term_resolve(&matcher->function, trace, own->function.text, true, &function_pcs, &ignored);
@@ -110,7 +122,7 @@ static bool matches_text(const struct matcher *matcher, struct pattern *pattern,
 {
     return pattern_match(pattern, text) || pattern_hit_limit(pattern) ||
            matches_name(matcher, pattern, frame) || pattern_hit_limit(pattern) ||
-           (matcher->filter.matches_listing &&
+           (matcher->tests_brief_text &&
             pattern_match(pattern, brief_text(record, text, frame).text));
 }
 

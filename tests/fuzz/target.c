@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "../../src/cli/cli.h"
+#include "../../ui/mark_files.h"
 #include "../../ui/settings.h"
 #include "../../ui/state_file.h"
 
@@ -100,12 +101,19 @@ static void feed_kallsyms(const uint8_t *bytes, size_t size)
 static void feed_settings(const uint8_t *bytes, size_t size)
 {
     static struct settings settings;
+    struct mark_list marks = { 0 };
     struct names lines;
     struct error error;
     write_file(target->path, bytes, size);
     settings_load(&settings, &error);
     explorer_has_theme(target->path, &error);
     state_file_read((struct state_file){ "marks", "config.ini" }, &lines, &error);
+    for (size_t i = 0; i < lines.count; i++) {
+        struct mark mark;
+        if (mark_parse(lines.items[i], &mark))
+            mark_list_put(&marks, &mark);
+    }
+    free(marks.items);
     names_clear(&lines);
 }
 

@@ -95,7 +95,8 @@ test_marks_and_history_outlast_a_run() {
     types :T165:r123
     press m a
     sees "Mark a is at T165:r123"
-    same "$(cat .local/state/weft/marks/*)" $'weft marks 1\na T165:r123'
+    # Were this name to change, users would lose their marks.
+    same "$(cat .local/state/weft/marks/trace-8f810279a48ca248)" $'weft marks 1\na T165:r123'
     sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' .local/state/weft/marks/* # as an editor on Windows saves it
     press q
     sees late-thread/trace
@@ -107,8 +108,8 @@ test_marks_and_history_outlast_a_run() {
     press "'" a
     sees "T165:r123 "
     press M
-    sees "marks  a T165:r123"
-    press : Up
+    sees Marks "a  T165:r123"
+    press q : Up
     sees " :T165:r123"
 }
 
@@ -118,7 +119,7 @@ test_marks_of_a_later_version_are_left_alone() {
     press m a
     sees "Mark a is at"
     local file
-    file=$(echo .local/state/weft/marks/*)
+    file=$(echo .local/state/weft/marks/trace-*)
     printf 'weft marks 2\nsomething new\n' | tee "$file" >kept
     press m b
     sees "lasts only until weft ends"
@@ -237,7 +238,7 @@ test_a_mark_on_a_switch_keeps_its_thread() {
     press m a v 1 g "'" a
     sees "r108 · T20 "
     press M
-    sees "a T20@+"
+    sees "a  T20@+"
 }
 
 test_ctrl_c_at_a_prompt_only_closes_it() {
