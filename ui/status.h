@@ -27,7 +27,8 @@ static inline void status_clear(struct status *status)
 /* Says that a pattern has hit PCRE2's match limit. */
 static inline void status_match_limit(struct status *status)
 {
-    status_warn(status, "The pattern takes too many steps; avoid repeats within repeats.");
+    status_warn(status,
+                "The pattern takes too many steps; avoid nested quantifiers such as (a+)+.");
 }
 
 static inline enum role severity_role(enum severity severity)

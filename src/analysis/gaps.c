@@ -280,7 +280,7 @@ struct str512 gap_text(const struct snapshot *snapshot, const struct gap *gap)
     if (gap_is_delay(gap))
         return delay_text(snapshot, gap);
     if (gap->is_between_turns)
-        return str512_printf("%s leaves core %s at %s%s%s, and waits %s for its next turn.",
+        return str512_printf("%s leaves core %s at %s%s%s, and waits %s to run again.",
                              text_thread(gap->location.tid).text, text_id(gap->location.cpu).text,
                              snapshot_time_text(snapshot, gap->location.time).text,
                              gap->blocking ? " in " : "",

@@ -57,19 +57,20 @@ static void write_result(const struct invocation *invocation, size_t threads,
     output_line("%s: %s, %s", invocation->output_path, text_counted(threads, "thread").text,
                 text_counted(result->instructions, "instruction").text);
     if (result->added > 0)
-        output_line("It is wider by %s, so that it neither starts nor ends within something that a "
-                    "check needs whole.",
+        output_line("It is wider by %s, so that it splits no system call, signal or other sequence "
+                    "that is checked as a whole.",
                     text_counted(result->added, "instruction").text);
     if (result->errors > 0)
-        output_line("The range is not sound, and the excerpt shows it: weft check finds %s there.",
+        output_line("The range has faults, which the excerpt keeps: weft check finds %s in it.",
                     text_counted(result->errors, "error").text);
 }
 
 static bool cut(struct invocation *invocation, const struct trace *trace, struct error *error)
 {
     if (!trace->format->cut || !trace_has(trace, CAP_THREAD_STREAMS))
-        return error_set(error, "%s: weft cut takes a drmemtrace of threads, and this is a %s",
-                         trace->path, trace->format_name);
+        return error_set(
+            error, "%s: weft cut takes a drmemtrace with a file for each thread, and this is a %s",
+            trace->path, trace->format_name);
     if (!cut_may_write(trace, invocation->output_path, error))
         return false;
     struct loaded_trace loaded = scan_trace(invocation, trace, SNAPSHOT_ENTRIES);

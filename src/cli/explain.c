@@ -117,9 +117,9 @@ static void write_text(const struct invocation *invocation, const struct explana
                     text_counted(explanation->omitted, "more question").text);
     if (explanation->discrepancies.count == 0)
         write_wrapped(invocation, STYLE_PLAIN, 0,
-                      "These files raise no question that weft knows. It compares a count by Pin "
-                      "or a drmemtrace with one by perf stat or VTune, and VTune's threads with "
-                      "another list of threads; and it explains what perf stat has not counted.");
+                      "weft finds nothing to explain in these files. It can explain why Pin or a "
+                      "drmemtrace counts other instructions than perf stat or VTune, why VTune "
+                      "lacks a thread, and why perf stat did not count an event.");
 }
 
 static bool add_input(struct invocation *invocation, const struct trace *trace,

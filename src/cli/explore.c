@@ -119,7 +119,9 @@ static bool open_report(struct invocation *invocation, const struct trace *trace
 static enum exit_status print(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_WITH) && invocation->given & SCOPE_OPTIONS)
-        return TROUBLE(error, "--with has a scope only in the explorer, which needs a terminal");
+        return TROUBLE(
+            error,
+            "--with can be combined with a scope only in the explorer, which needs a terminal");
     if (given(invocation, OPTION_WITH)) {
         struct invocation both = *invocation;
         both.paths = (char *[]){ invocation->paths[0], invocation->report_path, NULL };

@@ -61,7 +61,7 @@ static enum exit_status print(const struct invocation *invocation, const struct 
     if (trace_has(snapshot->trace, CAP_RUN_RECORDS))
         return TROUBLE(
             error,
-            "%s: a list of runs leaves out most timestamps, so it shows no gaps; name its trace",
+            "%s: a schedule or log has too few timestamps to show gaps; open its trace instead",
             snapshot->trace->path);
     if (given(invocation, OPTION_MIN) && clock_is_counter(&snapshot->trace->clock))
         return TROUBLE(
@@ -106,7 +106,7 @@ static enum exit_status print(const struct invocation *invocation, const struct 
 const struct command command_gaps = {
     .name = "gaps",
     .operands = "PATH",
-    .summary = "the longest gaps between timestamps, scheduling delays, or waits",
+    .summary = "the longest scheduling delays, waits, or gaps between timestamps",
     .example = "weft gaps samples/pool8 --min 500ms",
     .options = OPTION_BIT(OPTION_MIN) | OPTION_BIT(OPTION_STATE) | SCOPE_OPTIONS |
                OPTION_BIT(OPTION_COUNT),

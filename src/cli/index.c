@@ -117,7 +117,7 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
 const struct command command_index = {
     .name = "index",
     .operands = "PATH...",
-    .summary = "what it has added to the cache, ahead of time",
+    .summary = "a cached index of each trace, so that it opens at once later",
     .example = "weft index samples/pool8 --part 1/4",
     .options = OPTION_BIT(OPTION_PART) | OPTION_BIT(OPTION_SKIP),
     .max_paths = SIZE_MAX,

@@ -65,7 +65,7 @@ static void write_functions(const struct invocation *invocation, const struct sn
     view.text_columns = columns;
     output_table(invocation, view);
     if (view.count < count)
-        output_line("and %s; -n says how many to list",
+        output_line("and %s; -n COUNT lists more",
                     text_counted(count - view.count, "more function").text);
 }
 
@@ -256,7 +256,7 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
 const struct command command_profile = {
     .name = "profile",
     .operands = "PATH",
-    .summary = "where the instructions, the samples or the waiting went",
+    .summary = "the functions with the most instructions, samples or waiting time",
     .example = "weft profile samples/ledger -n 10",
     .options = OPTION_BIT(OPTION_COUNT) | SCOPE_OPTIONS | OPTION_BIT(OPTION_OFF_CPU) |
                OPTION_BIT(OPTION_FOLDED),

@@ -181,7 +181,7 @@ bool record_printer_wants_more(const struct record_printer *printer)
 void record_printer_explain_marks(const struct record_printer *printer)
 {
     if (printer->unordered_count > 0 && !given(printer->invocation, OPTION_JSON))
-        output_warning("~ marks %s that the timestamps are too coarse to order against the one "
-                       "before",
+        output_warning("~ marks %s that may have come before the line above; the timestamps are "
+                       "too coarse to tell",
                        text_counted(printer->unordered_count, "record").text);
 }

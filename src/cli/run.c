@@ -50,8 +50,8 @@ static void write_help(const struct command *command)
     }
     write_options(command->options, *command->name ? "Options" : "Options of the explorer");
     write_options(COMMON_OPTIONS, "Options of every command");
-    printf("\nExample:\n  %s\n\nExit status: 0 for clean or equal, 1 for an error or a difference "
-           "found, 2 for trouble.\n",
+    printf("\nExample:\n  %s\n\nExit status: 0 if clean or equal, 1 if an error or a difference "
+           "was found, 2 if weft could not run.\n",
            command->example);
 }
 

@@ -70,7 +70,7 @@ static enum exit_status print(const struct invocation *invocation, const struct 
 const struct command command_sched = {
     .name = "sched",
     .operands = "PATH",
-    .summary = "a schedule's runs, or a schedule file's entries",
+    .summary = "which thread ran on which cpu, and when",
     .example = "weft sched samples/pool8/trace/cpu_schedule.bin.zip --thread 162",
     .options = SCOPE_OPTIONS | OPTION_BIT(OPTION_COUNT),
     .max_paths = 1,

@@ -214,7 +214,7 @@ static enum exit_status view(struct invocation *invocation, const char *path,
     if (viewer.hit_match_limit)
         viewed = error_set(error,
                            "pattern \"%s\": it takes too many steps on a record of %s; avoid "
-                           "repeats within repeats",
+                           "nested quantifiers such as (a+)+",
                            expression, path);
     bool no_match = (expression || invocation->given & FILTER_OPTIONS) &&
                     viewer.printer.printed == 0 && invocation->count > 0;
@@ -259,7 +259,7 @@ static enum exit_status run_grep(struct invocation *invocation, struct error *er
 const struct command command_view = {
     .name = "view",
     .operands = "PATH",
-    .summary = "records, numbered within their stream as DynamoRIO does",
+    .summary = "a trace's records or a capture's events, one a line",
     .example = "weft view samples/pool8 --at T162:i22416 -n 10",
     .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_ORDER) |
                OPTION_BIT(OPTION_SYNTAX) | FILTER_OPTIONS,

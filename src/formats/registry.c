@@ -32,7 +32,7 @@ static const struct format *const formats[] = { FORMATS(ADDRESS) };
 
 static const struct trace_texts default_texts = {
     .schedule_source = "no schedule",
-    .without_lanes = "The trace has no timestamps to draw by.",
+    .without_lanes = "The trace has no timestamps, so it has no timeline.",
     .without_gaps = "No thread has two different timestamps.",
     .without_wakers = "The trace does not show what woke the thread at the cursor.",
     .without_stacks = "Only a drmemtrace or a kernel capture has call stacks.",

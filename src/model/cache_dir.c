@@ -154,7 +154,7 @@ bool cache_dir_finish(const struct cache *cache, uint64_t name, struct draft *dr
     bool is_saved = !ferror(draft->file);
     is_saved = (fclose(draft->file) == 0 && is_saved) || error_system(error, cache->directory);
     if (is_saved && blocks > cache->max_bytes / BLOCK_BYTES)
-        is_saved = error_set(error, "%s: one stream's index takes %s bytes, more than --cache-size",
+        is_saved = error_set(error, "%s: one file's index takes %s bytes, more than --cache-size",
                              cache->directory, text_count(blocks * BLOCK_BYTES).text);
     if (is_saved) {
         char *path = path_of(cache, name, "");

@@ -81,8 +81,9 @@ static enum resolution resolve_ordinal(const struct lookup *lookup)
     if (is_event && position->unit == AT_RECORD && position->scope == SCOPE_THREAD)
         return resolve_event_of_thread(lookup);
     if (is_event && (position->unit == AT_INSTRUCTION || position->scope != SCOPE_TRACE))
-        return fail(lookup, str512_printf("a kernel capture has no instructions, and numbers all "
-                                          "its events as one; try r120, T165@+1s or cpu3@+1s"));
+        return fail(lookup,
+                    str512_printf("a kernel capture has no instructions, and one numbering for the "
+                                  "events of all cpus; try r120, T165@+1s or cpu3@+1s"));
     if (!trace_has(snapshot->trace, CAP_TIMES) &&
         (position->scope != SCOPE_TRACE || (position->unit == AT_INSTRUCTION &&
                                             !trace_has(snapshot->trace, CAP_INSTRUCTION_RECORDS))))
@@ -92,9 +93,11 @@ static enum resolution resolve_ordinal(const struct lookup *lookup)
     if (stream != NO_STREAM)
         return resolve_in_stream(lookup, stream);
     if (position->scope != SCOPE_THREAD)
-        return fail(lookup, position->scope == SCOPE_TRACE
-                                ? str512_printf("an ordinal needs its thread, as in T165:i1855")
-                                : str512_printf("no stream is %s", scope_name(position).text));
+        return fail(
+            lookup,
+            position->scope == SCOPE_TRACE
+                ? str512_printf("a record or an instruction needs its thread, as in T165:i1855")
+                : str512_printf("the trace has no file or list for %s", scope_name(position).text));
     if (!snapshot->complete)
         return POSITION_NEEDS_SCAN;
     const struct thread_ref *thread = snapshot_thread(snapshot, position->id);
@@ -269,7 +272,8 @@ static enum resolution resolve_time(const struct lookup *lookup)
             find_nearer(lookup, thread, time, &best);
     }
     if (best.time == UNKNOWN)
-        return fail(lookup, str512_printf("nothing ran as %s", scope_name(lookup->position).text));
+        return fail(lookup, str512_printf("the trace has no timestamp of %s",
+                                          scope_name(lookup->position).text));
     *lookup->location = index_entry_location(&best);
     lookup->location->record = best.record + best.stamp_offset;
     return POSITION_FOUND;

@@ -141,7 +141,7 @@ bool scope_check(const struct scope *scope, const struct snapshot *snapshot, str
 {
     const char *path = snapshot->trace->path;
     if (scope->times.first > scope->times.last)
-        return error_set(error, "%s: the times end before they start", path);
+        return error_set(error, "%s: the range of time ends before it starts", path);
     if (scope->tid != NO_ID && !snapshot_thread(snapshot, scope->tid))
         return error_set(error, "%s: there is no thread %" PRId64, path, scope->tid);
     if (scope_splits_threads(scope) && !trace_has(snapshot->trace, CAP_TIMES))

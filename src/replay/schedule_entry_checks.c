@@ -360,8 +360,8 @@ static void report(const struct lists *lists, const struct faults *faults,
     } else if (faults->reordered.count > 0 && faults->reordered.number > 0) {
         fault = &faults->reordered;
         finding = finding_at(CHECK_TIE_ORDER, marker_location(lists, &fault->entry));
-        text = str512_printf("is in another order than today's converter gives entries of equal "
-                             "timestamp; it would put %s there",
+        text = str512_printf("is ordered differently from how current DynamoRIO orders entries of "
+                             "equal timestamp; that would put %s there",
                              entry_text(&fault->entry).text);
     } else {
         return;

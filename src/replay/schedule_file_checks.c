@@ -56,11 +56,10 @@ static bool has_misfiled_entries(const struct schedule_file *file, const struct 
             thread ? snapshot_instruction_location(snapshot, thread, entry.start)
                    : location_nowhere();
         location.tid = entry.tid;
-        findings_fold(
-            findings, before, finding_at(CHECK_MISFILED_ENTRY, location),
-            "%s: entry %s of cpu %s puts %s on cpu %s, and so is filed under the wrong one",
-            file->name, text_count(entry.number).text, text_id(entry.list).text,
-            text_thread(entry.tid).text, text_id(entry.cpu).text);
+        findings_fold(findings, before, finding_at(CHECK_MISFILED_ENTRY, location),
+                      "%s: entry %s of cpu %s puts %s on cpu %s, so it is in the wrong cpu's list",
+                      file->name, text_count(entry.number).text, text_id(entry.list).text,
+                      text_thread(entry.tid).text, text_id(entry.cpu).text);
     }
     return findings->count > before;
 }
@@ -175,7 +174,7 @@ static void check_thread_list(struct checker *checker)
             findings_fold(&checker->results->findings, first_foldable(checker),
                           finding_at(CHECK_UNSCHEDULED_THREAD,
                                      snapshot_instruction_location(snapshot, thread, 0)),
-                          "%s is in no schedule file, so a replay as traced would never run it",
+                          "%s is in no schedule file, so an as-traced replay would never run it",
                           text_thread(thread->tid).text);
     }
     map_clear(&named);
@@ -189,8 +188,8 @@ static void repair_wrapped_starts(struct checker *checker, struct schedule_file 
     uint64_t chunk = dynamorio_of(snapshot->trace)->chunk_instructions;
     if (finding.count > 0)
         findings_add(&checker->results->findings, finding,
-                     "%s stores its starts modulo the chunk size of %s: %s's instruction %s is "
-                     "written as %s",
+                     "%s stores instruction numbers modulo the chunk size of %s: %s's instruction "
+                     "%s is written as %s",
                      file->name, text_count(chunk).text, text_thread(finding.location.tid).text,
                      text_count(finding.location.instruction).text,
                      text_count(finding.location.instruction % chunk).text);
@@ -239,7 +238,7 @@ static void report_lost_returns(struct checker *checker, const struct lost_retur
     finding.count = returns->count;
     struct str512 in_all = { "" };
     if (returns->count > 1)
-        in_all = str512_printf(", and %s in all its lost returns",
+        in_all = str512_printf(", and %s over all its missing entries",
                                text_count(returns->instructions).text);
     findings_add(
         &checker->results->findings, finding,

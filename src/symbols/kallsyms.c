@@ -171,14 +171,16 @@ static bool check_addresses(const struct kallsyms *kallsyms, const char *path,
         return true;
     enum agreement size = compare_size(kallsyms, reference, *shift);
     if (size == SIZE_DIFFERS)
-        return problem_set(problem, ABSENCE_MISMATCH, "%s is of a kernel of another size", path);
+        return problem_set(problem, ABSENCE_MISMATCH,
+                           "%s is from a different kernel: its size differs", path);
     if (provenance == FROM_RUNNING)
         return *shift == 0 && size == SIZE_AGREES;
     if (provenance == FROM_NEARBY && *shift != 0)
         return problem_set(problem, ABSENCE_MISMATCH, "%s is from another boot", path);
     if (provenance == FROM_NEARBY)
         return size == SIZE_AGREES || is_randomised(address) ||
-               problem_set(problem, ABSENCE_UNCONFIRMED, "nothing recorded vouches for %s", path);
+               problem_set(problem, ABSENCE_UNCONFIRMED,
+                           "the recording has nothing to verify %s by", path);
     if (size == SIZE_UNKNOWN && *shift != 0)
         problem_set(problem, ABSENCE_UNCHECKED, "%s", path);
     return true;
@@ -378,7 +380,8 @@ static bool read_loadable(const struct module *module, struct symbol_table *tabl
             place = loadable;
     }
     if (!place)
-        return problem_set(problem, ABSENCE_MISMATCH, "the kallsyms lacks it at that address");
+        return problem_set(problem, ABSENCE_MISMATCH,
+                           "the kallsyms has no such symbol at that address");
     for (size_t i = 0; i < all->symbols.count; i++) {
         const struct table_symbol *symbol = &all->symbols.items[i];
         const char *name = all->names.items + symbol->name;

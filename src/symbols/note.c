@@ -93,7 +93,8 @@ static void append_nameless(char **note, const struct symbols *symbols,
 static void append_unchecked(char **note, const struct nameless_list *list)
 {
     char *group = memory_string("");
-    append_group(&group, list, ABSENCE_UNCHECKED, "nothing recorded confirms the file");
+    append_group(&group, list, ABSENCE_UNCHECKED,
+                 "the recording has nothing to verify the file by");
     if (*group)
         memory_append(note, "%sunchecked names for %s", **note ? "; " : "", group);
     free(group);

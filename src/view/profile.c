@@ -84,8 +84,8 @@ struct str512 profile_folding_text(const struct profile *profile)
 {
     if (profile->folded == 0)
         return (struct str512){ "" };
-    return str512_printf("%s (%s) are in stacks that are too light for --memory or over %s deep. "
-                         "Those are folded into their callers, and all totals are exact.",
+    return str512_printf("%s (%s) are in rare stacks that do not fit --memory, or in stacks over "
+                         "%s deep. Those are folded into their callers, and all totals are exact.",
                          profile_weight_text(profile, profile->folded).text,
                          profile_share_text(profile, profile->folded).text,
                          text_count(PROFILE_MAX_DEPTH).text);

@@ -61,7 +61,7 @@ static void print_totals(const struct statistics_report *report, struct text_blo
     print_count(
         block, total->switch_outs,
         trace_has(snapshot->trace, CAP_EXACT_RUNS)     ? "context switches, but for those from idle"
-        : trace_has(snapshot->trace, CAP_CORE_STREAMS) ? "context switches, with those to idle"
+        : trace_has(snapshot->trace, CAP_CORE_STREAMS) ? "context switches, including those to idle"
                                                        : "context switches");
     print_ratio(block, total->switch_outs, total->instructions, 1000, 4,
                 "context switches per 1000 instructions");

@@ -79,12 +79,12 @@ test_an_order_that_the_files_do_not_settle_is_marked() {
     for command in info sched "view --at T7:i7" "diff cores"; do
         read -ra words <<<"$command"
         expect 0 "${words[@]}" cores
-        has err "the turns of T7 fit together in more than one order"
+        has err "the runs of T7 on different cores fit together in more than one order"
     done
     loop_turns "m 29 0x2000 i 12 ffe0" "pc 0x3000"
     expect 0 sched cores --thread 7 --json
     json '.runs | map(.start) | [.[0], .[-1]]' '[0,null]'
-    has err "the turns of T7 do not lead into each other"
+    has err "the runs of T7 on different cores do not join up"
 }
 
 # Cores whose first threads started 5 s apart. T7 blocks on core 0, and goes on on core 1.

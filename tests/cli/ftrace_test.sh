@@ -161,7 +161,7 @@ test_a_text_with_fewer_events_than_its_header_promises_is_a_finding() {
     has_the_delay whole.txt
     { header 610/610 && delay_text; } >part.txt
     findings_are 0 part.txt '["lost-events"]'
-    has out "promises 610 events, but the text has 3"
+    has out "announces 610 events, but the text has 3"
     expect 0 info part.txt --json
     json .lost_events null
 }

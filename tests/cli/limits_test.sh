@@ -101,7 +101,7 @@ test_a_bomb_is_refused_alone_and_ends_any_format() {
     mktrace trace "pack plain thread 7 at 1 0 run 5"
     gzip -dc samples/pool8/trace/serial_schedule.bin.gz >serial
     mkitrace 200 >itrace
-    for case in "$(echo trace/*):stops being records" "serial:turns into zeros" "itrace:longer than 1 MiB" \
+    for case in "$(echo trace/*):is not valid records" "serial:turns into zeros" "itrace:longer than 1 MiB" \
         "$ROOT/tests/fuzz/seeds/ftrace.capture:longer than 1 MiB" "$ROOT/tests/fuzz/seeds/verbose.log:longer than 1 MiB" \
         "samples/puzzles/tenfold/stat-user.txt:longer than 1 MiB"; do
         bomb "${case%%:*}" '\0' >packed

@@ -53,7 +53,7 @@ test_a_step_that_is_torn_or_wrapped_is_a_warning() {
     json '.findings | map([.check, .record, .count])' '[["unread-data",3,4],["unread-lines",2,1]]'
     expect 0 sched log --json
     json '.runs | map(.tid)' '[7,10]'
-    has err "a step is torn, wrapped or cut short in 4 of its 6 lines; the first is line 3"
+    has err "an entry is mixed with other output, wrapped or cut short in 4 of its 6 lines; the first is line 3"
 }
 
 test_a_log_alone_that_shows_a_foreign_marker_is_a_warning() {

@@ -17,7 +17,7 @@ test_threads_are_merged_by_time_and_overlaps_are_marked() {
         "1:0:false 1:100000:false 2:110000:true 1:200000:false 2:400000:false"
     expect 0 grep write t --order time --at T1:i3 -n 3
     same "$(awk '{ print $1, $3 }' out | paste -sd,)" "+0.000100 19,+0.000110 ~,+0.000200 23"
-    has err "~ marks 1 record that the timestamps are too coarse"
+    has err "~ marks 1 record that may have come before the line above"
     expect 0 view t --order time --type write --cpu 1 --from +300us --json
     lists .offset_ns 400000
 }

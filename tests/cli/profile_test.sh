@@ -16,7 +16,7 @@ test_a_profile_leads_with_the_dynamic_loader() {
   share     self  module
   89.9%  115,935  ld-linux-x86-64.so.2, the dynamic loader"
     same "$(tail -5 out | grep -c '%')" 3
-    has out "more functions; -n says how many to list"
+    has out "more functions; -n COUNT lists more"
 }
 
 test_a_profile_as_json_counts_a_recursion_once() {

@@ -183,7 +183,7 @@ test_long_names_are_kept_or_cut_visibly() {
     json '.reports[0].figures[0].scope' "\"$name\""
     perf_stat "'app'" "5 instructions" "7 $(printf '検索 %.0s' {1..100})" >stat.txt
     answers check stat.txt
-    has out "is skipped: 7      検索 検索" "…"
+    has out "skips it: 7      検索 検索" "…"
     iconv -f UTF-8 -t UTF-8 out >valid
 }
 

@@ -190,7 +190,7 @@ test_a_given_kallsyms_is_relocated_or_refused() {
     has out schedule+0x10 "unchecked names for [kernel]"
     ask -k kallsyms.xz -r ffffffff81000000,ffffffff81002040 '[kernel]' ffffffff81000110
     same "$(cat out)" "0xffffffff81000110
-no names for [kernel] (does not match: kallsyms.xz is of a kernel of another size); try --kallsyms FILE"
+no names for [kernel] (does not match: kallsyms.xz is from a different kernel: its size differs); try --kallsyms FILE"
 
     ask -k kallsyms.xz -l ffffffffc0001000,ffffffffc0003000 '[my-fs]' ffffffffc0001044
     same "$(cat out)" second+0x4

@@ -46,5 +46,5 @@ test_the_explorer_lists_the_waits_of_real_dynamic_cores() {
     settles
     has screen "216,801 instructions · 96 us"
     press 3 g
-    sees "T162 leaves core 3 at +0.000028 s in futex, and waits 34 us for its next turn"
+    sees "T162 leaves core 3 at +0.000028 s in futex, and waits 34 us to run again"
 }

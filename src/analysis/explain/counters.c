@@ -136,17 +136,17 @@ static struct rule_result short_run(const struct counter_shortage *shortage)
     if (shortage->enabled_ns == UNKNOWN)
         return CANNOT_TELL("the report does not show for how long it was enabled");
     if (had_many_rotations(shortage))
-        return EXCLUDED("%s of cpu time span many turns", enabled.text);
+        return EXCLUDED("%s of cpu time span many multiplexing intervals", enabled.text);
     if (shortage->enabled_ns >= MUX_INTERVAL_NS && counter_has_core_type(group_member(shortage, 0)))
         return CANNOT_TELL("it was enabled for %s, but little of that may have been on %s",
                            enabled.text, group_member(shortage, 0)->pmu);
     if (shortage->enabled_ns < MUX_INTERVAL_NS && shortage->has_hardware_count)
         return CONFIRMED("other events took the counters first, and %s of cpu time were too short "
-                         "for a swap: turns are 1 to 4 ms",
+                         "for multiplexing, which rotates them every 1 to 4 ms",
                          enabled.text);
-    return CANNOT_TELL("it was enabled for %s, and turns are 1 to 4 ms%s", enabled.text,
-                       shortage->has_hardware_count ? ""
-                                                    : "; but no other event has had the counters");
+    return CANNOT_TELL(
+        "it was enabled for %s, and multiplexing rotates events every 1 to 4 ms%s", enabled.text,
+        shortage->has_hardware_count ? "" : "; but no other event has had the counters");
 }
 
 static bool is_within(const struct counter_group *small, const struct counter_group *large)
@@ -208,7 +208,7 @@ static struct rule_result metric_order(const struct counter_shortage *shortage)
                              (size_t)min_u64(overlap->events.count, shortage->group->events.count),
                              (size_t)max_u64(overlap->events.count, shortage->group->events.count));
     if (had_many_rotations(shortage))
-        return CANNOT_TELL("%s; but in %s they should have taken turns", seen.text,
+        return CANNOT_TELL("%s; but in %s they should have been multiplexed", seen.text,
                            text_duration(shortage->enabled_ns).text);
     if (shortage->counted_in &&
         shortage->counted_in->measurement->counters.count < shortage->measurement->counters.count)
@@ -229,7 +229,7 @@ static struct rule_result group_never_fits(const struct counter_shortage *shorta
                         shortage->counted_in->name.text);
     if (had_many_rotations(shortage) && shortage->uncounted->is_starved &&
         !shortage->measurement->has_pmu_hint)
-        return CONFIRMED("it had no turn in %s of cpu time%s",
+        return CONFIRMED("it was never scheduled on the counters in %s of cpu time%s",
                          text_duration(shortage->enabled_ns).text, watchdog);
     return CANNOT_TELL("no file has this group alone on a long run%s", watchdog);
 }

@@ -128,7 +128,7 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
             gap > WIDE_MARGIN * uncertainty ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL;
         return by_counts(rule_result(
             gap <= uncertainty ? VERDICT_CONFIRMED : beyond,
-            "VTune's count is made of samples, which leave a doubt of about %s; the gap is %s",
+            "VTune's count is made of samples, with an uncertainty of about %s; the gap is %s",
             count_text(uncertainty).text, count_text(gap).text));
     }
     if (isnan(counts->counted_percent))
@@ -141,10 +141,9 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
     if (!is_scaled)
         gap = fabs(estimate - mismatch->count);
     if (mismatch->count < seen * (1 - NEAR) || mismatch->count > most)
-        return by_counts(
-            EXCLUDED("instructions were counted for %.2f%% of the time, but that alone saw %s; "
-                     "the gap is beyond the estimate's doubt",
-                     counts->counted_percent, count_text(seen).text));
+        return by_counts(EXCLUDED("instructions were counted for %.2f%% of the time, but that "
+                                  "alone saw %s; the gap is beyond the estimate's error",
+                                  counts->counted_percent, count_text(seen).text));
     enum rule_verdict verdict =
         gap <= USUAL_SCALING_ERROR * estimate ? VERDICT_CONFIRMED : VERDICT_CANNOT_TELL;
     /* If the user counts agree, scaling can explain only the small remaining difference. */

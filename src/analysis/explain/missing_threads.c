@@ -101,7 +101,8 @@ static void expect_samples(struct missing_thread *missing)
         missing->expected =
             thread_work(thread) * rate_of_peers(profile, missing->thread_list->measurement);
         missing->basis =
-            str512_printf("its work was %s, and its peers show the rate", work_text(thread).text);
+            str512_printf("its work was %s, and the other threads show the sampling rate",
+                          work_text(thread).text);
     }
 }
 
@@ -308,7 +309,8 @@ static struct rule_result lost_by_collector(const struct missing_thread *missing
             str512_append(&open, "%s%s", *open.text ? ", " : "", earlier->cause);
     }
     if (*open.text)
-        return CANNOT_TELL("it shows only by elimination, and these are open: %s", open.text);
+        return CANNOT_TELL(
+            "it can only be shown by excluding the other causes, and these remain: %s", open.text);
     if (missing->profile->measurement->lost_nothing)
         return CANNOT_TELL(
             "every other cause is excluded, but the recording reports no loss either");

@@ -186,35 +186,33 @@ struct rule_result racing_counter(const struct count_mismatch *mismatch)
     if (single)
         return EXCLUDED("%s has one thread", single->name.text);
     if (!safe)
-        return CANNOT_TELL("%sno file has a count that is safe from threads",
-                           parallel_hint(mismatch).text);
+        return CANNOT_TELL("%sno file has a thread-safe count", parallel_hint(mismatch).text);
     double safe_count = count_to_double(safe->measurement->instructions.user);
     if (safe_count < mismatch->count && !is_near(safe_count, mismatch->count))
-        return CANNOT_TELL("%s cannot race, but has only %s, so it is not of the same work",
+        return CANNOT_TELL("%s is thread-safe, but has only %s, so it is not of the same work",
                            safe->name.text, count_text(safe_count).text);
     if (is_near(safe_count, mismatch->count))
-        return by_counts(EXCLUDED("%s cannot race, and has %s too", safe->name.text,
+        return by_counts(EXCLUDED("%s is thread-safe, and has %s too", safe->name.text,
                                   count_text(safe_count).text));
     double covered = (safe_count - mismatch->count) / (mismatch->expected - mismatch->count);
     if (covered < MINOR_SHARE)
-        return by_counts(EXCLUDED("%s cannot race, and its %s close only %s of the gap",
+        return by_counts(EXCLUDED("%s is thread-safe, and its %s close only %s of the gap",
                                   safe->name.text, count_text(safe_count).text,
                                   percent_text(covered).text));
     /* Without a hardware count to decide, the trace may just have seen other processes than Pin. */
     if (safe == mismatch->reference && safe->measurement->tool == TOOL_DRMEMTRACE &&
         safe_count / mismatch->count > count_to_double(safe->measurement->thread_count))
-        return CANNOT_TELL("%s cannot race, but has more than %s would lose by racing",
+        return CANNOT_TELL("%s is thread-safe, but has more than %s would lose by racing",
                            safe->name.text,
                            text_counted(safe->measurement->thread_count, "thread").text);
     if (is_near(safe_count, mismatch->expected) ||
         (safe->measurement->tool == TOOL_PIN_THREADS && covered > 0.5))
-        return by_counts(
-            CONFIRMED("%s cannot race, and has %s, which is %s of the reference; the shared "
-                      "counter has %s",
-                      safe->name.text, count_text(safe_count).text,
-                      percent_text(safe_count / mismatch->expected).text,
-                      percent_text(mismatch->count / mismatch->expected).text));
-    return CANNOT_TELL("%s cannot race, but its %s are near neither count", safe->name.text,
+        return by_counts(CONFIRMED("%s is thread-safe, and has %s, which is %s of the reference; "
+                                   "the shared counter has %s",
+                                   safe->name.text, count_text(safe_count).text,
+                                   percent_text(safe_count / mismatch->expected).text,
+                                   percent_text(mismatch->count / mismatch->expected).text));
+    return CANNOT_TELL("%s is thread-safe, but its %s are near neither count", safe->name.text,
                        count_text(safe_count).text);
 }
 

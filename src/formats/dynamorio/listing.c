@@ -18,7 +18,7 @@ struct listing *listing_begin(struct trace *trace, const struct container *conta
                           (is_sched_log ? CAP_IDLE_RECORDS : 0U);
     trace->stream_scope = is_sched_log ? SCOPE_CORE : SCOPE_CPU;
     trace->texts.schedule_source = is_sched_log ? "scheduler log" : "schedule file";
-    trace->texts.without_gaps = "A list of runs leaves out most timestamps, so it shows no gaps.";
+    trace->texts.without_gaps = "A schedule or log has too few timestamps to show gaps.";
     trace->texts.how_to_check =
         "A schedule file is checked against its trace: open that, or add --first-violation.";
     return listing;

@@ -155,8 +155,8 @@ static enum opening recognise(const struct container *container, const char *pat
         return OPENING_DONE;
     if (given_up != UNKNOWN) {
         error_set(error,
-                  "%s: the pattern \"%s\" takes too many steps on line %s; avoid repeats within "
-                  "repeats",
+                  "%s: the pattern \"%s\" takes too many steps on line %s; avoid nested "
+                  "quantifiers such as (a+)+",
                   path, *pattern, text_count(given_up).text);
         return OPENING_FAILED;
     }
@@ -250,7 +250,8 @@ static void report_skipped(const struct trace *trace, const struct skipped_lines
         const char *cause;
     } reasons[LINE_KNOWN] = {
         [LINE_UNREAD] = { CHECK_UNREAD_LINES, "weft does not understand" },
-        [LINE_TORN] = { CHECK_UNREAD_DATA, "a step is torn, wrapped or cut short in" },
+        [LINE_TORN] = { CHECK_UNREAD_DATA,
+                        "an entry is mixed with other output, wrapped or cut short in" },
         [LINE_GIVEN_UP] = { CHECK_UNREAD_DATA,
                             "the pattern takes too many steps, so weft has not read" },
     };

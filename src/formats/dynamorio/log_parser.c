@@ -73,8 +73,8 @@ static bool check_groups(const struct pattern *pattern, struct error *error)
     if (!pattern_has_group(pattern, "instruction") && !pattern_has_group(pattern, "time") &&
         pattern_count_named_groups(pattern) > known)
         return error_set(error,
-                         "--pattern has a group that weft does not know, and none that places "
-                         "a run; the names are output, cpu, tid, instruction and time");
+                         "--pattern has a group that weft does not know, and none that says where "
+                         "a thread ran; the names are output, cpu, tid, instruction and time");
     if ((has_output && has_cpu) || ((has_output || has_cpu) && pattern_has_group(pattern, "tid")))
         return true;
     return error_set(error, "--pattern needs the groups (?<tid>...) and (?<output>...) or "

@@ -54,8 +54,8 @@ struct capture *capture_open(struct trace *trace, const struct container *contai
         .schedule_source = "switches",
         .record_noun = "event",
         .without_lanes = "The capture has no switches. `perf sched record` records them.",
-        .without_gaps = "The capture shows no thread that was ready and had to wait.",
-        .without_wakers = "The capture does not show what made the thread at the cursor ready.",
+        .without_gaps = "No thread in the capture had to wait for a cpu.",
+        .without_wakers = "The capture does not show what woke the thread at the cursor.",
         .recorder = text_starts_with(format_name, "perf") ? &perf_recorder : &ftrace_recorder,
     };
     trace->clock.ns_per_tick = 1;

@@ -217,7 +217,7 @@ static void check_unsampled(const struct tracker *tracker, const struct scan_tab
             text_task(thread.tid, strings_get(tracker->strings, thread.name)).text,
             text_duration(own_ns).text, text_duration(period_ns).text,
             (double)own_ns / (double)period_ns,
-            tables->totals.samples_one_mode ? ", if it was all in the one mode that was sampled"
+            tables->totals.samples_one_mode ? ", if it was all in the sampled mode (user or kernel)"
                                             : "");
     }
 }
@@ -235,8 +235,8 @@ static void check_clock(const struct tracker *tracker, struct findings *findings
                      "without --no-timestamp");
     else if (tracker->counts[COUNT_LATE_EVENTS] > tracker->records / 2 + 10)
         findings_add(findings, finding,
-                     "most events are out of order, so their times may not be times at all, as "
-                     "with `perf script --deltatime`");
+                     "most events are out of order, so their times may be intervals, as with `perf "
+                     "script --deltatime`");
 }
 
 void check_capture(const struct tracker *tracker, const struct scan_tables *tables, bool done,
@@ -255,8 +255,8 @@ void check_capture(const struct tracker *tracker, const struct scan_tables *tabl
     check_thinning(tracker, findings);
     if (tables->totals.has_shifted_states)
         findings_add(findings, finding_at(CHECK_SHIFTED_STATES, tracker->idle_sleeps.first),
-                     "the idle task, which never sleeps, leaves in a state of sleep. So the states "
-                     "are shifted, and a thread that seems to be preempted may be asleep");
+                     "sched_switch says that the idle task goes to sleep, which it never does. So "
+                     "prev_state is wrong, and a thread that seems to be preempted may be asleep");
     if (tables->totals.is_coarse)
         findings_add(
             findings, finding_at(CHECK_COARSE_CLOCK, tracker->first_tie),

@@ -325,7 +325,8 @@ static void scan_line(struct pin_scan *scan, const struct pin_line *line)
         scan->eof_line = 0;
     else if (line->kind == PIN_TORN || (line->kind == PIN_OTHER && line->starts_with_address))
         findings_fold(&scan->findings, 0, finding_here(scan, CHECK_TORN_LINE),
-                      "line %s is torn, and is not counted", text_count(scan->lines).text);
+                      "line %s is cut or mixed with another, and is not counted",
+                      text_count(scan->lines).text);
     else if (line->kind == PIN_OTHER && scan->records > 0 && scan->eof_line == 0)
         findings_fold(&scan->findings, 0, finding_here(scan, CHECK_UNREAD_LINES),
                       "line %s holds no address, and is skipped", text_count(scan->lines).text);

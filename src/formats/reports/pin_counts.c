@@ -53,7 +53,7 @@ static void add_count(struct pin_reader *reader, const char *count, uint32_t sco
         value.value = number.value;
     } else {
         value.state = VALUE_UNREADABLE;
-        builder_finding(builder, CHECK_BAD_RECORD, value.line, "\"%s\" is no count", count);
+        builder_finding(builder, CHECK_BAD_RECORD, value.line, "\"%s\" is not a count", count);
     }
     builder_add(builder, value, event, "");
     if (builder_ends_inside(builder, reader->index))

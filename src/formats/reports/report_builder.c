@@ -107,7 +107,7 @@ void builder_unread_line(struct report_builder *builder, size_t index)
 {
     const struct report_line *line = &builder->lines.items[index];
     builder_finding(builder, CHECK_UNREAD_LINES, line->number,
-                    "this is no row that weft knows, and is skipped: %s",
+                    "weft does not recognise this row, and skips it: %s",
                     text_excerpt(line->text, EXCERPT_CELLS).text);
 }
 

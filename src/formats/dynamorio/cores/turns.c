@@ -71,13 +71,13 @@ static void report_order(struct snapshot *snapshot, int64_t tid, enum turn_certa
     location.tid = tid;
     if (certainty == TURNS_AMBIGUOUS)
         findings_fold(&snapshot->findings, 0, finding_at(CHECK_TURN_ORDER, location),
-                      "the turns of %s fit together in more than one order, so its migrations and "
-                      "the numbers of its instructions are inferred",
+                      "the runs of %s on different cores fit together in more than one order, so "
+                      "its migrations and instruction numbers are inferred",
                       text_thread(tid).text);
     else if (certainty == TURNS_BROKEN)
         findings_fold(&snapshot->findings, 0, finding_at(CHECK_TURN_ORDER, location),
-                      "the turns of %s do not lead into each other, so some of its work is missing "
-                      "or repeated",
+                      "the runs of %s on different cores do not join up, so some of its work is "
+                      "missing or repeated",
                       text_thread(tid).text);
 }
 

@@ -70,7 +70,8 @@ struct ending blocks_ending(struct blocks *blocks)
     struct ending ending = { format_check_of(blocks->source),
                              str512_printf("%s", source_problem(blocks->source)) };
     if (garbage && ending.check != CHECK_MEMBER_CRC)
-        return (struct ending){ CHECK_BAD_RECORD, str512_printf("the data stops being records") };
+        return (struct ending){ CHECK_BAD_RECORD,
+                                str512_printf("the data from here on is not valid records") };
     if (ending_is_whole(&ending) && blocks->spare_bytes > 0)
         return (struct ending){ CHECK_CUT_FILE,
                                 str512_printf("the data is cut short, %s into a record",

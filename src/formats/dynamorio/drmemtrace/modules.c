@@ -266,10 +266,10 @@ bool modules_find_name(const struct trace *trace, const struct name_query *query
     if (found->count > 0)
         return true;
     if (is_known)
-        return error_set(cause,
-                         query->offset == UNKNOWN && query->is_code
-                             ? "that is a variable, or its addresses are ambiguous"
-                             : "that lies outside its module, or its addresses are ambiguous");
+        return error_set(
+            cause, query->offset == UNKNOWN && query->is_code
+                       ? "it is a variable, or several modules share its addresses"
+                       : "it lies outside its module, or several modules share its addresses");
     char *note = symbols_note(trace->symbols);
     error_set(cause, "no binary has that name%s%s", note ? "; " : "", note ? note : "");
     free(note);

@@ -487,7 +487,7 @@ void parser_finish(struct parser *parser)
         !parser->has_holes) {
         sink->reports_loss = false;
         event_sink_report(sink, CHECK_LOST_EVENTS,
-                          "its header promises %s, but the text has %s: it was cut or filtered",
+                          "its header announces %s, but the text has %s: it was cut or filtered",
                           text_counted(parser->promised_events, "event").text,
                           text_count(parser->event_count).text);
     }

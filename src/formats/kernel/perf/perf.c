@@ -201,8 +201,8 @@ static void report_inferences(const struct perf *perf)
                       "to run to its end");
     if (perf->decoder.has_guessed)
         str512_append(&text,
-                      "%sthe formats of the tracepoints are missing, so switches and wake-ups are "
-                      "told by their sizes and read as on a 64-bit kernel",
+                      "%sthe formats of the tracepoints are missing, so weft recognises switches "
+                      "and wake-ups by their sizes, and assumes a 64-bit kernel",
                       *text.text ? "; " : "");
     if (*text.text)
         event_sink_report(perf->decoder.sink, CHECK_INFERRED_LAYOUT, "%s", text.text);

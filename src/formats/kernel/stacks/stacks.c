@@ -243,7 +243,7 @@ static void note_origin(const struct capture_stacks *stacks, const struct search
     bool has_loss = has_loss_between(stacks, search->event.time, search->time);
     stack->is_stale = search->has_run || has_loss;
     if (has_loss)
-        str512_append(&note, " Events were lost meanwhile, so it may have gone on.");
+        str512_append(&note, " Events were lost meanwhile, so it may have run since.");
     if (*stack->note.text)
         str512_append(&note, " %s", stack->note.text);
     stack->note = note;

@@ -34,7 +34,7 @@ void stat_add_row(struct stat_reader *reader, struct row *row)
     struct counter_value *value = &row->value;
     if (value->state == VALUE_UNREADABLE)
         builder_finding(builder, CHECK_BAD_RECORD, value->line,
-                        "\"%s\" is no count as perf prints one%s", row->value_text.text,
+                        "\"%s\" is not a count in perf's format%s", row->value_text.text,
                         strpbrk(row->value_text.text, "Ee") ? "; a spreadsheet has rounded it"
                                                             : "");
     if (row->is_of_system)

@@ -263,10 +263,9 @@ static void report_unparsed_lines(const struct stat_reader *reader)
 {
     struct report_builder *builder = reader->builder;
     for (size_t i = 0; i < reader->malformed_lines.count; i++)
-        builder_finding(
-            builder, CHECK_BAD_RECORD, reader->malformed_lines.items[i],
-            "this is like a row of perf stat, but cannot be read as one, and is left out. "
-            "A figure's marks may be ambiguous with the separator");
+        builder_finding(builder, CHECK_BAD_RECORD, reader->malformed_lines.items[i],
+                        "this looks like a row of perf stat, but cannot be read, and is left out. "
+                        "A comma in a number may clash with the field separator");
     for (size_t i = 0; i < reader->unread_lines.count; i++)
         builder_unread_line(builder, reader->unread_lines.items[i]);
     if (reader->next_preamble.raw_counts.count > 0)

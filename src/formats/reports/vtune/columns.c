@@ -253,12 +253,12 @@ static void add_cell(struct converter *converter, const struct vtune_row *row, s
         value.state = VALUE_UNREADABLE;
     if (number.status == NUMBER_AMBIGUOUS)
         builder_finding(converter->builder, CHECK_BAD_RECORD, row->line,
-                        "\"%s\" is ambiguous: no other cell shows whether its mark is decimal or "
-                        "parts thousands. Write it without grouping",
+                        "\"%s\" is ambiguous: no other cell shows whether it has a decimal point "
+                        "or a thousands separator. Write it without separators",
                         text.text);
     else if (number.status == NUMBER_NONE)
         builder_finding(converter->builder, CHECK_BAD_RECORD, row->line,
-                        "\"%s\" is no figure as VTune prints one%s",
+                        "\"%s\" is not a number in VTune's format%s",
                         text_excerpt(cell, EXCERPT_CELLS).text,
                         strstr(cell, "E+") ? "; a spreadsheet has rounded it" : "");
     builder_add(converter->builder, value, event, unit ? unit : column->unit);
@@ -481,10 +481,9 @@ void vtune_add_table(struct report_builder *builder, const struct vtune_table *t
     }
     measurement->is_cut |= table->bad_lines.count > 0;
     for (size_t i = 0; i < table->bad_lines.count; i++)
-        builder_finding(
-            builder, CHECK_BAD_RECORD, table->bad_lines.items[i],
-            "this row does not have the heading's %zu cells, and is left out. It may be "
-            "cut, or a figure's comma may be ambiguous with the delimiter",
-            table->headings.count);
+        builder_finding(builder, CHECK_BAD_RECORD, table->bad_lines.items[i],
+                        "this row does not have the heading's %zu cells, and is left out. It may "
+                        "be cut, or a comma in a number may clash with the delimiter",
+                        table->headings.count);
     free(converter.columns);
 }

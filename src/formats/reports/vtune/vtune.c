@@ -128,7 +128,7 @@ static void add_summary(struct report_builder *builder, struct vtune_summary *su
         metric->value.scope = scope;
         if (metric->value.state == VALUE_UNREADABLE)
             builder_finding(builder, CHECK_BAD_RECORD, metric->value.line,
-                            "the value of %s is no figure as VTune prints one", metric->name);
+                            "the value of %s is not a number in VTune's format", metric->name);
         builder_add(builder, metric->value, metric->name, metric->unit);
     }
     const char *last = builder_text(builder, summary->last);

@@ -48,11 +48,11 @@ static void check_syscall(struct checker *checker, const struct record *marker)
     const struct instr *previous = &flow->previous;
     if (!shard_has(checker->shard, FILE_SYSCALL_NUMBERS))
         fault(checker, CHECK_SYSCALL_FILETYPE, NULL,
-              "has a system call marker, but its file type promises none");
+              "has a system call marker, but its file type says that it has none");
     if (previous->info.flags & INSTR_DECODED && !(previous->info.flags & INSTR_SYSCALL))
         fault(checker, CHECK_MARKER_AFTER_SYSCALL, &previous->record,
               "has a marker for system call %" PRIu64 ", but the instruction at 0x%" PRIx64
-              " is no system call",
+              " is not a system call",
               marker->value, previous->record.pc);
     if (record_is_marker(&flow->history[0], MARKER_CPU_ID) &&
         record_is_marker(&flow->history[1], MARKER_TIMESTAMP))
@@ -69,7 +69,7 @@ static void check_blocking(struct checker *checker)
     const struct record *before = &checker->flow->history[0];
     if (!shard_has(checker->shard, FILE_BLOCKING_SYSCALLS))
         fault(checker, CHECK_BLOCKING_FILETYPE, NULL,
-              "has a maybe-blocking marker, but its file type promises none");
+              "has a maybe-blocking marker, but its file type says that it has none");
     if (is_set(before) && !record_is_marker(before, MARKER_SYSCALL))
         fault(checker, CHECK_BLOCKING_AFTER_SYSCALL, before,
               "lacks the system call marker that must come right before a maybe-blocking marker");
@@ -96,7 +96,7 @@ static void check_function(struct checker *checker, const struct record *marker)
         is_set(&flow->previous.record) && !is_branch(&flow->previous) && !resumes_call &&
         !flow->window_changed)
         fault(checker, CHECK_FUNC_AFTER_BRANCH, &flow->previous.record,
-              "has a function marker after the instruction at 0x%" PRIx64 ", which is no branch",
+              "has a function marker after the instruction at 0x%" PRIx64 ", which is not a branch",
               flow->previous.record.pc);
 }
 

@@ -43,7 +43,7 @@ static struct destination destination_of(const struct instr *from)
 {
     if (!is_branch(from))
         return (struct destination){ fall_through(from), CHECK_PC_CONTINUITY,
-                                     "is no branch, and leads" };
+                                     "is not a branch, and leads" };
     if (from->record.type == TYPE_UNTAKEN_JUMP)
         return (struct destination){ fall_through(from), CHECK_BRANCH_TARGET,
                                      "is a branch that was not taken, and leads" };
@@ -90,7 +90,7 @@ static void check_step(struct checker *checker, const struct record *to)
         bool is_known_flaw = expected.check == CHECK_PC_CONTINUITY && checker->shard->version == 1;
         fault_with_severity(
             checker, expected.check, is_known_flaw ? SEVERITY_NOTE : SEVERITY_ERROR, &from->record,
-            "goes on at 0x%" PRIx64 ", but the instruction at 0x%" PRIx64 " %s to 0x%" PRIx64,
+            "continues at 0x%" PRIx64 ", but the instruction at 0x%" PRIx64 " %s to 0x%" PRIx64,
             to->pc, from->record.pc, expected.because, expected.pc);
     }
     check_kernel_exit(checker, to->pc);

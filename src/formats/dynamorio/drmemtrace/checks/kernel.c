@@ -30,7 +30,8 @@ void kernel_check_instruction(struct checker *checker, const struct instr *instr
         return;
     if (flow->expects_kernel_trace)
         fault(checker, CHECK_KTRACE_PRESENT, &flow->syscall,
-              "has no kernel code for system call %" PRIu64 ", which its file type promises",
+              "has no kernel code for system call %" PRIu64
+              ", although its file type says that every call has some",
               flow->syscall.value);
     flow->expects_kernel_trace = false;
     flow->was_traced = false;
@@ -76,7 +77,8 @@ static bool close_region(struct checker *checker, struct region *region,
               "ends kernel code while still in a handler that it entered");
     if (is_set(last) && !type_in(last->type, TYPES_INDIRECT))
         fault(checker, checks.ends_indirect, last,
-              "ends kernel code with the instruction at 0x%" PRIx64 ", which is no indirect branch",
+              "ends kernel code with the instruction at 0x%" PRIx64
+              ", which is not an indirect branch",
               last->pc);
     data_check_complete(checker);
     flow->may_lack_accesses = true;
@@ -93,7 +95,7 @@ static void start_call(struct checker *checker, const struct record *marker)
     if (!shard_has(checker->shard, FILE_KERNEL_SYSCALLS | FILE_KERNEL_INSTR_ONLY | FILE_TEMPLATES |
                                        FILE_WHOLE_SYSTEM))
         fault(checker, CHECK_KTRACE_FILETYPE, NULL,
-              "has kernel code, but its file type promises none");
+              "has kernel code, but its file type says that it has none");
     open_region(checker, &checker->call_region, CHECK_KTRACE_NESTED, marker);
     if (flow->was_traced)
         fault(checker, CHECK_KTRACE_ONCE, &flow->syscall,
@@ -106,7 +108,7 @@ static void start_call(struct checker *checker, const struct record *marker)
     if (previous->info.flags & INSTR_DECODED && !(previous->info.flags & INSTR_SYSCALL))
         fault(checker, CHECK_KTRACE_AFTER_INSTR, &previous->record,
               "starts a call's kernel code after the instruction at 0x%" PRIx64
-              ", which is no system call",
+              ", which is not a system call",
               previous->record.pc);
     flow->before_kernel = *previous;
     checker->has_default_template |= marker->value == DEFAULT_TEMPLATE;

@@ -62,8 +62,8 @@ static void check_exit(struct checker *checker)
     checker->thread->exited = true;
     if (!checker->thread->has_instructions && seen_whole && !checker->damaged)
         fault(checker, CHECK_THREAD_HAS_INSTR, NULL,
-              "has no instructions: it exits before it has run any, and a replay has nothing to "
-              "schedule its markers by");
+              "has no instructions: it exits before it has run any, so a replay cannot tell where "
+              "to put its markers");
     require_marker(checker, CHECK_HAS_LINE_SIZE, KIND(CACHE_LINE_SIZE), "a cache line size");
     require_marker(checker, CHECK_HAS_PAGE_SIZE, KIND(PAGE_SIZE), "a page size");
     require_marker(checker, CHECK_HAS_ICOUNT, KIND(INSTRUCTION_COUNT), "an instruction count");
@@ -117,7 +117,7 @@ static void report_stray_chunk(struct checker *checker, const struct record *foo
     faults_withdraw_part(checker);
     checker->location = checker->part_start;
     fault(checker, CHECK_CHUNK_ORDER, footer,
-          "goes on with chunk %" PRIu64 " where chunk %" PRIu64 " should come", footer->value,
+          "continues with chunk %" PRIu64 " where chunk %" PRIu64 " should come", footer->value,
           checker->next_chunk);
     checker->location = end;
     checker->doubtful = true;
@@ -140,7 +140,7 @@ static void check_chunk(struct checker *checker, const struct record *footer)
     uint64_t error = chunk_size > 0 ? footer->instruction % chunk_size : 0;
     if (error != checker->chunk_error && error != 0 && !count_under_earlier_fault(checker))
         fault(checker, CHECK_CHUNK_SIZE, NULL,
-              "ends a chunk after instruction %s, which is no multiple of the chunk size, %s",
+              "ends a chunk after instruction %s, which is not a multiple of the chunk size, %s",
               text_count(footer->instruction).text, text_count(chunk_size).text);
     checker->chunk_error = error;
 }
@@ -176,7 +176,7 @@ static void check_marker(struct checker *checker, const struct record *marker)
     case MARKER_FILTER_ENDPOINT:
         if (!shard_has(checker->shard, FILE_BIMODAL))
             fault(checker, CHECK_ENDPOINT_FILETYPE, NULL,
-                  "has a filter endpoint, but its file type promises no filtered warm-up");
+                  "has a filter endpoint, but its file type says that it has no filtered warm-up");
         break;
     case MARKER_KERNEL_EVENT_RAW:
         fault(checker, CHECK_NO_RAW_MARKER, NULL,
