@@ -204,14 +204,14 @@ struct names theme_names(void)
     return names;
 }
 
-static bool unknown_theme_error(const char *name, struct error *error)
+static void unknown_theme_error(const char *name, struct error *error)
 {
     struct names names = theme_names();
     struct str512 list = { "" };
     for (size_t i = 0; i < names.count; i++)
         str512_append(&list, "%s%s", i > 0 ? ", " : "", names.items[i]);
     names_clear(&names);
-    return error_set(error, "there is no theme \"%s\"; there are %s", name, list.text);
+    error_set(error, "there is no theme \"%s\"; there are %s", name, list.text);
 }
 
 static void derive_load_styles(struct theme *theme)
@@ -235,8 +235,9 @@ bool theme_load(struct theme *theme, const char *name, int colours, struct error
         is_path ? memory_string(name) : ini_file_path(str512_printf("themes/%s.ini", name).text);
     bool is_users = is_path || (path && access(path, F_OK) == 0);
     bool is_loaded = is_users ? load_user_theme(theme, path, file, colours, error)
-                     : file   ? load_built_in(theme, file, colours, error)
-                              : unknown_theme_error(name, error);
+                              : file && load_built_in(theme, file, colours, error);
+    if (!is_users && !file)
+        unknown_theme_error(name, error);
     free(path);
     if (is_loaded)
         derive_load_styles(theme);

@@ -106,3 +106,13 @@ struct str512 brief_text(const struct record *record, const char *text, const st
     drop_named_addresses(brief.text, record_is_instruction(record) ? frame->function : NULL);
     return brief;
 }
+
+const char *brief_thread_name(const struct snapshot *snapshot, const struct record *record)
+{
+    if (!trace_has(snapshot->trace, CAP_THREAD_NAMES))
+        return "";
+    return record->tid == IDLE_TID
+               ? "<idle>"
+               : snapshot_thread_comm(snapshot,
+                                      snapshot_thread_at(snapshot, record->tid, record->timestamp));
+}

@@ -120,7 +120,10 @@ static bool matches_name(const struct matcher *matcher, struct pattern *pattern,
 static bool matches_text(const struct matcher *matcher, struct pattern *pattern,
                          const struct record *record, const char *text, const struct frame *frame)
 {
+    const struct snapshot *names = matcher->filter.thread_names;
+    const char *thread = names ? brief_thread_name(names, record) : "";
     return pattern_match(pattern, text) || pattern_hit_limit(pattern) ||
+           (*thread && pattern_match(pattern, thread)) || pattern_hit_limit(pattern) ||
            matches_name(matcher, pattern, frame) || pattern_hit_limit(pattern) ||
            (matcher->tests_brief_text &&
             pattern_match(pattern, brief_text(record, text, frame).text));

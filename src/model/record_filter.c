@@ -163,6 +163,8 @@ bool record_filter_parse(const char *text, const struct snapshot *snapshot,
     struct pattern *pattern = record_filter_pattern(text, error);
     filter->expressions[*filter->expressions[0].text != '\0'] = str512_printf("%s", text);
     filter->matches_listing = true;
+    filter->thread_names =
+        snapshot->complete && trace_has(snapshot->trace, CAP_THREAD_NAMES) ? snapshot : NULL;
     pattern_free(pattern);
     return pattern;
 }

@@ -69,7 +69,9 @@ test_the_write_that_a_function_reads_is_found_by_name() {
     says "The next access of balance." "read 8 bytes @ balance" "read_book+0x15 mov "
     press '#'
     says "The previous write of the 8 bytes at 0x7f3b815fe0a8 <balance> is T18045:r" "in hold_book."
-    on_one_row 1,066 "write 8 bytes"
+    on_one_row 1,514 "write 8 bytes"
+    press k j
+    sees "r1514 · instruction 1,066 "
     types ':symbol descend'
     says "No later entry of descend; this is the first."
     types :no_such_name

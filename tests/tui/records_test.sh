@@ -82,6 +82,9 @@ test_a_capture_keeps_its_time_and_incoming_thread_and_scrolls_sideways() {
     mux resize-window -x 170 -y 20
     press z
     shows_row "7 \+0.009000 s +0 +A +7 t7 +6.00 ms +4.00 ms +2.00 ms  switch \[98\] R\+ ==> RenderThread:12:123456"
+    types '&^t9$' # only the name's column has that
+    sees_no RenderThread:12:123456
+    sees "waking t7:7"
 }
 
 test_keys_that_a_user_has_bound_do_not_scroll_records() {

@@ -44,19 +44,22 @@ struct share {
 static const struct share instruction_shares[] = {
     { RECORD_COLUMN_TEXT, 12 },           { RECORD_COLUMN_FUNCTION, 16 },
     { RECORD_COLUMN_THREAD, WHOLE },      { RECORD_COLUMN_TIME, WHOLE },
-    { RECORD_COLUMN_TEXT, 32 },           { RECORD_COLUMN_NUMBER, WHOLE },
-    { RECORD_COLUMN_FUNCTION, 22 },       { RECORD_COLUMN_TEXT, 36 },
+    { RECORD_COLUMN_TEXT, 32 },           { RECORD_COLUMN_FUNCTION, 26 },
+    { RECORD_COLUMN_NUMBER, WHOLE },      { RECORD_COLUMN_TEXT, 40 },
     { RECORD_COLUMN_INSTRUCTION, WHOLE }, { RECORD_COLUMN_FUNCTION, 32 },
-    { RECORD_COLUMN_TEXT, 48 },           { RECORD_COLUMN_FUNCTION, WHOLE },
+    { RECORD_COLUMN_TEXT, 52 },           { RECORD_COLUMN_FUNCTION, WHOLE },
     { RECORD_COLUMN_ADDRESS, WHOLE },     { RECORD_COLUMNS, 0 },
 };
 
 static const struct share event_shares[] = {
-    { RECORD_COLUMN_TEXT, 12 },      { RECORD_COLUMN_TIME, WHOLE },   { RECORD_COLUMN_TEXT, 22 },
-    { RECORD_COLUMN_THREAD, WHOLE }, { RECORD_COLUMN_CPU, WHOLE },    { RECORD_COLUMN_TEXT, 32 },
-    { RECORD_COLUMN_NAME, WHOLE },   { RECORD_COLUMN_TEXT, 36 },      { RECORD_COLUMN_RUN, WHOLE },
-    { RECORD_COLUMN_DELAY, WHOLE },  { RECORD_COLUMN_NUMBER, WHOLE }, { RECORD_COLUMN_TEXT, 72 },
-    { RECORD_COLUMN_WAIT, WHOLE },   { RECORD_COLUMNS, 0 },
+    { RECORD_COLUMN_TEXT, 12 },     { RECORD_COLUMN_TIME, WHOLE },
+    { RECORD_COLUMN_TEXT, 22 },     { RECORD_COLUMN_THREAD, WHOLE },
+    { RECORD_COLUMN_CPU, WHOLE },   { RECORD_COLUMN_TEXT, 30 },
+    { RECORD_COLUMN_NAME, 8 },      { RECORD_COLUMN_NAME, WHOLE },
+    { RECORD_COLUMN_TEXT, 36 },     { RECORD_COLUMN_RUN, WHOLE },
+    { RECORD_COLUMN_DELAY, WHOLE }, { RECORD_COLUMN_NUMBER, WHOLE },
+    { RECORD_COLUMN_TEXT, 72 },     { RECORD_COLUMN_WAIT, WHOLE },
+    { RECORD_COLUMNS, 0 },
 };
 
 static bool has(const struct record_rows *rows, unsigned capabilities)
@@ -210,6 +213,13 @@ static enum role mark_of(const struct results *results, const struct decoded_rec
     return mark_at(results, &location);
 }
 
+static bool matches_thread_name(const struct record_rows *rows, const struct record *record)
+{
+    struct pattern *pattern = shown_pattern(rows->pane);
+    const char *name = pattern ? brief_thread_name(rows->pane->results->snapshot, record) : "";
+    return *name && pattern_match(pattern, name);
+}
+
 static void draw_thread(const struct record_rows *rows, const struct canvas *row,
                         const struct record *record)
 {
@@ -222,8 +232,14 @@ static void draw_thread(const struct record_rows *rows, const struct canvas *row
     if (record->tid != NO_ID)
         canvas_text(&cells, x + 1, 0, is_idle ? ROLE_FAINT : ROLE_TEXT, "%*s", tid_width(results),
                     text_id(record->tid).text);
-    draw_cell(rows, row, RECORD_COLUMN_NAME, is_idle ? ROLE_FAINT : ROLE_TEXT,
-              is_idle ? "<idle>" : snapshot_thread_comm(results->snapshot, thread));
+    const char *name = brief_thread_name(results->snapshot, record);
+    struct canvas name_cells = cells_of(rows, row, RECORD_COLUMN_NAME);
+    canvas_text(&name_cells, 0, 0, is_idle ? ROLE_FAINT : ROLE_TEXT, "%s", name);
+    /* The tid stands for a name that is out of sight. */
+    if (canvas_measure(name) <= name_cells.area.width)
+        draw_matches(rows->pane, &name_cells, 0, name);
+    else if (matches_thread_name(rows, record))
+        canvas_restyle(&cells, x + 1, tid_width(results), ROLE_MATCH);
 }
 
 static void draw_duration(const struct record_rows *rows, const struct canvas *row,
@@ -343,7 +359,8 @@ static struct str512 shown_text(const struct record_rows *rows,
             brief = longer;
         is_matched |= longer_is_matched;
     }
-    if (!pattern || is_matched || matches_code(rows, decoded) || !pattern_match(pattern, full))
+    if (!pattern || is_matched || matches_code(rows, decoded) ||
+        matches_thread_name(rows, record) || !pattern_match(pattern, full))
         return brief;
     /* A switch keeps the match and its incoming thread, and loses what is between them. */
     const char *arrow = record->kind == RECORD_SWITCH ? strstr(full, SWITCH_ARROW) : NULL;

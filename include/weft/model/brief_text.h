@@ -8,7 +8,7 @@
 #pragma once
 
 #include "weft/model/record.h"
-#include "weft/symbols/symbols.h"
+#include "weft/model/snapshot.h"
 
 /* In a switch's text, this comes before the incoming thread. */
 #define SWITCH_ARROW " ==> "
@@ -18,3 +18,6 @@ struct str512 brief_text(const struct record *record, const char *text, const st
 
 /* Returns a data record's text without its pc, but with its address even if that has a name. */
 struct str512 brief_text_with_address(const struct record *record, const char *text);
+
+/* Returns the name of an event's thread, as a listing has it in a column; or an empty one. */
+const char *brief_thread_name(const struct snapshot *snapshot, const struct record *record);

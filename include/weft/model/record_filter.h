@@ -15,6 +15,7 @@ struct record_filter {
     struct str512 expressions[2]; /* valid regular expressions, or empty */
     bool matches_overlap;         /* an access passes if any of its bytes is in `addresses` */
     bool matches_listing;         /* a pattern may match the brief text, or "function+0x10", too */
+    const struct snapshot *thread_names; /* and its names of threads; complete, or NULL */
 
     /* Names such as "descend" or "libc.so.6+0x1234", or empty. A matcher looks them up. Where the
      * trace has such a name, it takes the place of the range, since "add" may be either. */
