@@ -295,6 +295,7 @@ static void submit_jump(struct search_state *search)
     jump->trace = results->trace;
     jump->snapshot = results->snapshot->complete ? results->snapshot : NULL;
     jump->order = filter_time_order(search->filter);
+    jump->stacks = results->stacks;
     jump->readers = results->readers[JOB_SEARCH];
     jump->from = search->cursor->location;
     search->awaits_scan = false;

@@ -166,7 +166,7 @@ static bool interpret_number(const struct interpretation *in, uint64_t number, c
     position->unit = AT_RECORD;
     if (!in->cursor)
         return error_set(in->error,
-                         "%s: %s is no tid or timestamp of this trace; write a record as "
+                         "%s: %s is not a tid or a timestamp of this trace; write a record as "
                          "T165:r2220, and an instruction as T165:i1855",
                          in->snapshot->trace->path, text);
     *in->note =

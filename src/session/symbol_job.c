@@ -1,34 +1,74 @@
 /* Finds the next record of an address, or of a name: a function's, or else a variable's. */
-#include <stdlib.h>
+#include <string.h>
 
 #include "weft/session/jump_job.h"
 
-/* Searches after the cursor, and then from the start. Returns false if there is no match. */
+struct finder {
+    struct jump_job *job;
+    const struct stack_query *query; /* set if the name must be on a match's stack */
+};
+
+static bool is_frame_named(struct frame frame, const char *name)
+{
+    frame_add_function(&frame);
+    return (frame.function && symbol_is_named(frame.function, name)) ||
+           strcmp(frame_text(&frame).text, name) == 0;
+}
+
+static bool has_name_on_stack(const struct finder *finder, const struct decoded_record *decoded)
+{
+    const struct jump_request *request = &finder->job->request;
+    const struct record *record = &decoded->record;
+    struct location location = { decoded->stream, record->tid, record->cpu,
+                                 record->number,  UNKNOWN,     UNKNOWN };
+    struct call_stack stack = { 0 };
+    bool has_name = false;
+    bool has_own_stack = decoded->frame.module || decoded->frame.function;
+    if (has_own_stack && stacks_at(request->stacks, finder->query, &location, &stack)) {
+        for (size_t i = 0; i < stack.frames.count && !has_name; i++)
+            has_name = is_frame_named(stack.frames.items[i].frame, request->name.text);
+    }
+    call_stack_clear(&stack);
+    return has_name;
+}
+
+static bool take_match(void *context, const struct decoded_record *decoded,
+                       const struct timed_range *range)
+{
+    const struct finder *finder = context;
+    (void)range;
+    if (finder->query && !has_name_on_stack(finder, decoded))
+        return progress_report(finder->query->progress, 0, 1);
+    finder->job->target = *decoded;
+    finder->job->has_target = true;
+    return false;
+}
+
+/* Searches after the cursor, and then from the start. Without a filter, it searches the stacks of a
+ * capture's events. Returns false if there is no match. */
 static bool find_next(struct jump_job *self, const struct record_filter *filter, const char *what,
                       struct progress_cb progress)
 {
     const struct jump_request *request = &self->request;
     bool is_merged = trace_has(request->trace, CAP_INSTRUCTIONS);
-    struct decoded_records matches = { 0 };
+    struct record_filter all = record_filter_of_all();
+    struct stack_query query = { readers_new(request->trace, 0), request->snapshot, progress };
+    struct finder finder = { self, filter ? NULL : &query };
     struct search search = {
-        .plan = { request->trace, filter, request->snapshot, .crosses_streams = true,
-                  .order = is_merged ? request->order : NULL },
+        .plan = { request->trace, filter ? filter : &all, request->snapshot,
+                  .crosses_streams = true, .order = is_merged ? request->order : NULL },
         .readers = request->readers,
         .progress = progress,
         .from = request->from.record == UNKNOWN ? location_nowhere() : request->from,
         .step = 1,
-        .wanted = 1,
     };
-    bool wraps =
-        search_near(&search, &matches) == SEARCH_EXHAUSTED && search.from.stream != NO_STREAM;
+    bool wraps = search_each(&search, take_match, &finder) == SEARCH_EXHAUSTED &&
+                 search.from.stream != NO_STREAM;
     if (wraps) {
         search.from = location_nowhere();
-        search_near(&search, &matches);
+        search_each(&search, take_match, &finder);
     }
-    self->has_target = matches.count > 0;
-    if (self->has_target)
-        self->target = matches.items[0];
-    free(matches.items);
+    readers_free(query.readers);
     if (!self->has_target)
         self->message = str512_printf("The trace has no %s %s.", what, request->name.text);
     else if (wraps)
@@ -52,11 +92,11 @@ static void find_function(struct jump_job *self, const struct record_filter *fun
         return;
     /* A trace may start within a function. A capture has only samples, and only they can tell
      * whether it has the name. */
-    if (!find_next(self, function, "record in", progress) && !trace_has(trace, CAP_INSTRUCTIONS)) {
+    if (find_next(self, function, "record in", progress) || trace_has(trace, CAP_INSTRUCTIONS))
+        return;
+    bool has_callers = trace_has(trace, CAP_CALL_STACKS) && self->request.stacks;
+    if (!has_callers || !find_next(self, NULL, "event whose stack has", progress))
         self->outcome = JUMP_UNKNOWN_NAME;
-        self->message =
-            str512_printf("No event has %s as its innermost function.", self->request.name.text);
-    }
 }
 
 static void find_address(struct jump_job *self, struct interval addresses,

@@ -34,7 +34,7 @@ test_a_trace_without_modules_has_no_sites() {
 test_a_finding_names_its_function_and_its_addresses() {
     ledger_run "thread 7 at 100 0 $push $compare exit"
     expect 1 check run
-    has out "in post (ledger.c:78)" "goes on at $(at 0x1464) <post+0x4>, but the instruction at $(at 0x1460) <post>" \
+    has out "in post (ledger.c:78)" "continues at $(at 0x1464) <post+0x4>, but the instruction at $(at 0x1460) <post>" \
         "@ $(at 0x1460) <post>"
     same "$(cat err)" ""
 

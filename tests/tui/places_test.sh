@@ -58,6 +58,7 @@ test_a_colon_and_at_take_the_name_of_a_thread() {
     goes kworker/1:2 "· T66 ·"
     goes ui@+0.1s "r306 · T135"
     goes "+0.288898 s" "r687 · T130"
+    goes do_sys_poll "r27 · T130" "event whose stack has do_sys_poll"
     goes kworker/... "kworker/0:1 (T17) is 1 of 4 threads"
     types :kworker/...
     sees "kworker/1:2 (T66) is 2 of 4 threads" "· T66 ·"
@@ -66,7 +67,7 @@ test_a_colon_and_at_take_the_name_of_a_thread() {
     expect 0 view $capture --at ui@0.1 -n 1
     has out " 306 "
     refused "names 4 threads (T17, T66, T67, T119)" view $capture --at kworker/...
-    refused "9999 is no tid or timestamp" view $capture --at 9999
+    refused "9999 is not a tid or a timestamp" view $capture --at 9999
 }
 
 test_jumps_can_be_retraced() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weft/analysis/search.h"
+#include "weft/model/stack.h"
 #include "weft/session/job.h"
 
 struct jump_request {
@@ -18,7 +19,8 @@ struct jump_request {
 
     /* To a symbol or an address. */
     struct str512 name;
-    bool is_likely_data; /* so an address is looked for as that first */
+    struct stacks *stacks; /* or NULL */
+    bool is_likely_data;   /* so an address is looked for as that first */
 };
 
 struct jump_job {
