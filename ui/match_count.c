@@ -3,6 +3,10 @@
 #include "terminal.h"
 #include "weft/base/worker.h"
 
+enum {
+    MAX_ROWS_AWAITING_SITES = 64 /* the next search waits for them too */
+};
+
 static struct str64 count_text(uint64_t number, uint64_t total, bool is_final)
 {
     if (total == 0)
@@ -125,14 +129,17 @@ void match_count_refresh_rows(struct match_count *count, struct pane *pane)
     if (awaits_sites(pane->results))
         return;
     uint64_t start_ms = worker_monotonic_ms();
-    for (uint64_t row = count->rows_counted; row < sort_filter_count(pane); row++) {
+    for (uint64_t row = count->rows_counted;
+         row < sort_filter_count(pane) && row - count->rows_counted < MAX_ROWS_AWAITING_SITES;
+         row++) {
         if (worker_monotonic_ms() - start_ms >= TIME_SLICE_MS) {
             worker_wake(terminal_wake_fd());
             return;
         }
         bool matches =
             list_row_matches(pane, sort_filter_index(pane, row), pane->highlight->pattern);
-        /* Once a row lacks its function, the rest are drawn only so that one job finds them all. */
+        /* Once a row lacks its function, the next are drawn only so that one job finds theirs too.
+         */
         if (awaits_sites(pane->results))
             continue;
         if (pattern_hit_limit(pane->highlight->pattern))
