@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints weft's times as ratios to others in the same run, and its memory. docs/performance.md explains.
-# usage: bench.sh BUILD_DIR [recorded | stacks | generated | threads | capture | pin | diff]
+# usage: bench.sh BUILD_DIR [recorded | stacks | generated | threads | capture | timeline | pin | diff]
 set -euo pipefail
 build=$(cd "$1" && pwd)
 only=${2:-}
@@ -188,6 +188,23 @@ bench_capture() {
     rm "$capture"
 }
 
+# zooms NAME KEYS: after those keys, through every zoom five times.
+zooms() {
+    TIMELINE_KEYS=$2 MIN_KEYS=480 keys weft "$scratch/cpus.txt" --at 50% |
+        awk -v name="$1" '{ printf "  %-36s median %4.1f ms, 99th percentile %4.1f ms, %5.1f MiB\n", name, $3, $4, $6 }'
+}
+
+bench_timeline() {
+    many_cpus 256 10000 2000000 >"$scratch/cpus.txt"
+    echo "key to frame at every zoom, on a capture of $(weft info "$scratch/cpus.txt" --json |
+        jq -r '"\(.records) events"'), 256 cpus and 10,000 threads"
+    zooms "the first screen's heat map" 2
+    zooms "lanes by cpu" 2H
+    zooms "the same, maximised" 2Hz
+    zooms "lanes by thread, maximised" 2Lz
+    rm "$scratch/cpus.txt"
+}
+
 bench_pin() {
     local lines
     for lines in 1000000 10000000 100000000; do
@@ -208,6 +225,6 @@ bench_pin() {
     rm "$scratch"/itrace.*
 }
 
-for part in ${only:-recorded stacks generated threads capture pin diff}; do
+for part in ${only:-recorded stacks generated threads capture timeline pin diff}; do
     "bench_$part"
 done

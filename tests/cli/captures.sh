@@ -54,6 +54,40 @@ many_threads() {
     }'
 }
 
+# many_cpus CPUS THREADS EVENTS: an event every 2 us. The load differs from cpu to cpu, and every
+# 16th is nearly always busy. Each thread keeps to one cpu.
+many_cpus() {
+    awk -v cpus="$1" -v threads="$2" -v events="$3" '
+        function random(n) { seed = (seed * 16807 + 1) % 2147483647; return seed % n }
+        function emit(event) {
+            printf "t%d-%d [%03d] d..2. %d.%06d: %s\n", on[cpu], on[cpu], cpu, 1 + i / 5e5, i * 2 % 1e6, event
+        }
+        function switch_to(tid) {
+            emit(sprintf("sched_switch: prev_comm=t%d prev_pid=%d prev_prio=120 prev_state=%s ==> next_comm=t%d next_pid=%d next_prio=120",
+                on[cpu], on[cpu], on[cpu] ? "S" : "R", tid, tid))
+            on[cpu] = tid
+        }
+        BEGIN {
+            while (i < events) {
+                cpu = random(cpus)
+                load = cpu % 16 == 5 ? 97 : cpu < cpus / 4 ? 50 : 10
+                tid = 1000 + cpu + cpus * random(int((threads - cpu + cpus - 1) / cpus))
+                if (queued[cpu]) {
+                    switch_to(queued[cpu])
+                    queued[cpu] = 0
+                } else if (random(100) >= load) {
+                    if (!on[cpu]) continue
+                    switch_to(0)
+                } else if (tid != on[cpu]) {
+                    emit(sprintf("sched_waking: comm=t%d pid=%d prio=120 target_cpu=%03d", tid, tid, cpu))
+                    if (on[cpu]) queued[cpu] = tid
+                    else switch_to(tid)
+                }
+                i++
+            }
+        }'
+}
+
 found() {
     json '[.findings[] | "\(.severity) \(.check)"]' "$1"
 }

@@ -1,5 +1,6 @@
 /* Runs the explorer on a terminal of 160x48, and presses keys for as long as it is checking, and
- * at least $MIN_KEYS.
+ * at least $MIN_KEYS. With $TIMELINE_KEYS, it first waits for the scan and presses those, and then
+ * only zooms, pans and scrolls.
  *
  *     keys COMMAND...
  *
@@ -27,6 +28,10 @@ enum {
 static const char round_of_keys[] = "+l+h+l+l+h+l+l+h+l+l+h+l+l+h+l+l+h+l+l+h+l+l+h+l"
                                     "-l-h-l-l-h-l-l-h-l-l-h-l-l-h-l-l-h-l-l-h-l-l-h-l"
                                     "\tjj b]\tjj b]\tjj b]\tjj b]\tjj b]\tjj b]z+++---z";
+
+/* From the whole of a trace of seconds down to nanoseconds, and back. */
+static const char round_of_zooms[] = "+l+h+j+l+h+ +l+h+j+l+h+ +l+h+j+l+h+ +l+h+j+l+h+ "
+                                     "-l-h-k-l-h-b-l-h-k-l-h-b-l-h-k-l-h-b-l-h-k-l-h-b";
 
 static char screen[1 << 20];
 
@@ -58,6 +63,23 @@ static void drain(int terminal, int quiet_ms)
         continue;
 }
 
+/* Presses a key, and returns the microseconds until its frame has come. */
+static int64_t press(int terminal, char key)
+{
+    char keys[] = { key, '\f' };
+    drain(terminal, PAUSE_MS);
+    int64_t start = microseconds(CLOCK_MONOTONIC);
+    builder_require(write(terminal, keys, sizeof keys) == sizeof keys, "the explorer has ended");
+    await_repaint(terminal);
+    return microseconds(CLOCK_MONOTONIC) - start;
+}
+
+static void await_results(int terminal)
+{
+    while (strstr(screen, "checking") || strstr(screen, "Laying out"))
+        press(terminal, '\f');
+}
+
 int main(int argc, char **argv)
 {
     int terminal;
@@ -73,15 +95,17 @@ int main(int argc, char **argv)
     int64_t first_screen = microseconds(CLOCK_MONOTONIC) - start;
 
     const char *min_keys = getenv("MIN_KEYS");
+    const char *setup = getenv("TIMELINE_KEYS");
+    const char *round = setup ? round_of_zooms : round_of_keys;
+    for (const char *key = setup; key && *key; key++) {
+        await_results(terminal);
+        press(terminal, *key);
+        await_results(terminal);
+    }
     VECTOR(int64_t) delays = { 0 };
     do {
-        char keys[] = { round_of_keys[delays.count % strlen(round_of_keys)], '\f' };
-        drain(terminal, PAUSE_MS);
-        start = microseconds(CLOCK_MONOTONIC);
-        builder_require(write(terminal, keys, sizeof keys) == sizeof keys,
-                        "the explorer has ended");
-        await_repaint(terminal);
-        VECTOR_PUSH(&delays, microseconds(CLOCK_MONOTONIC) - start);
+        int64_t delay = press(terminal, round[delays.count % strlen(round)]);
+        VECTOR_PUSH(&delays, delay);
     } while (strstr(screen, "checking") ||
              (min_keys && delays.count < strtoul(min_keys, NULL, 10)));
     VECTOR_SORT(&delays, compare_ids);
