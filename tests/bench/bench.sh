@@ -159,7 +159,7 @@ bench_diff() {
 }
 
 bench_capture() {
-    local capture=$scratch/perf.data perf_mib at
+    local capture=$scratch/perf.data perf_mib at scope
     lengthen "$(dirname "$0")/../../samples/plain.perf.data" 2600 >"$capture"
     echo "a perf.data of $(($(stat -c %s "$capture") / 1000000)) MB: $(weft info "$capture" --json | jq .records) events"
     baseline=
@@ -176,7 +176,9 @@ bench_capture() {
     for at in 1% 50% 100% r1300001 r2600001; do
         baseline=$info_seconds row "against info: why --at $at" weft why "$capture" --at $at
     done
-    baseline=$info_seconds row "against info: why --thread" weft why "$capture" --thread 150
+    for scope in --thread=150 --name=worker --cpu=1 --from=50%; do
+        baseline=$info_seconds row "against info: why ${scope%=*}" weft why "$capture" $scope
+    done
     baseline=$info_seconds row "against info: why --memory 32M" weft why "$capture" --at 50% --memory 32M
     explore "$capture"
     many_threads 90000 >"$capture"
