@@ -149,7 +149,8 @@ static void ask_why(struct explorer *explorer)
     struct scope scope = *explorer->results.scope;
     if (pane->slot == SLOT_GAPS || pane->slot == SLOT_MARKERS)
         list_move(pane, (struct motion){ MOTION_BY, 0 });
-    if (pane->slot != SLOT_THREADS || pane->type == &diff_summary_pane) {
+    if (pane->slot != SLOT_THREADS || pane->type == &diff_summary_pane ||
+        explorer->cursor.is_on_worst_delay) {
         why_ask_at_cursor(question, &explorer->cursor, pane->slot == SLOT_RECORDS);
     } else {
         if (!thread_rows_selected_process(pane, &scope.pid)) {

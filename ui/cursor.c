@@ -154,6 +154,7 @@ void cursor_go(struct cursor *cursor, struct location location)
 {
     cursor->moves++;
     cursor->opened_wait = 0;
+    cursor->is_on_worst_delay = false;
     cursor->pending_jump = PENDING_NONE;
     status_clear(cursor->status);
     cursor->location = location;

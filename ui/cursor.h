@@ -31,6 +31,7 @@ struct cursor {
     enum side side;
     bool is_beside_work; /* the lane is empty at that time, and the location is only the nearest */
 
+    bool is_on_worst_delay; /* it has started there, and has not moved since */
     uint64_t opened_wait; /* a link to the wait that a position has led to, until Gaps selects it */
     size_t finding;       /* the selected one */
     size_t violation;     /* the one shown last, or SIZE_MAX */

@@ -7,6 +7,7 @@ struct scroll {
     uint64_t top;
     uint64_t selected;
     uint64_t count; /* of all rows, as of the last frame; 0 for no scroll bar */
+    int bar_y;      /* the row of the screen at which that bar's track starts */
     int left;       /* cells that are scrolled out of view sideways */
     int height;     /* in rows, as of the last frame */
     int first_y;    /* the first row below the heading, as of the last frame */

@@ -26,6 +26,7 @@ static bool go_to_worst_delay(struct cursor *cursor)
         if (!scope_has_location(results->scope, &gap.location))
             continue;
         cursor_go(cursor, gap.location);
+        cursor->is_on_worst_delay = true;
         status_show(cursor->status, ROLE_NOTE, "worst delay", "%s",
                     gap_text(results->snapshot, &gap).text);
         return true;

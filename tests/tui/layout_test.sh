@@ -13,7 +13,8 @@ borders() {
     grep -n -o -E ' [1-6C] (Threads|Cores|Gaps|CPU_ID|Runs|Records|Findings|Stack) ' screen
 }
 
-# Forty threads wait 1 us each for cpu 0, but for T120 and T130, which wait longer.
+# Forty threads wait 1 us each for cpu 0, but for T120 and T130, which wait longer. At the end
+# T130 wakes again, from its longest sleep.
 make_crowded_capture() {
     local words=() time=1000000 delay
     for tid in $(seq 101 140); do
@@ -21,26 +22,41 @@ make_crowded_capture() {
         words+=(at "$time" waking $((tid - 1)) "$tid" at $((time + delay)) switch $((tid - 1)) 1 "$tid")
         time=$((time + 1000000))
     done
-    mkperf cpu 0 "${words[@]}" >"$1"
+    mkperf cpu 0 "${words[@]}" at 100000000 waking 140 130 at 100001000 switch 140 1 130 >"$1"
 }
 
 test_a_capture_opens_on_its_worst_delay_even_at_80x24() {
     mkdir a-directory-with-a-very-long-name-indeed
     make_crowded_capture a-directory-with-a-very-long-name-indeed/perf.data
     start 80x24 "weft a-dir*/perf.data"
-    sees "worst delay  t130 (T130) waits 900 us" "1 Threads  · worst delay first" "1-5 of 40" ┃ \
+    sees "worst delay  t130 (T130) waits 900 us" "1 Threads  · worst delay first" "1-5 of 41" ┃ \
         "? help" "q quit" "W why" "Tab pane" "+ zoom"
-    row_has 1 "perf.data   41 threads · 1 cpu · 39.0 ms"
+    row_has 1 "perf.data   41 threads · 1 cpu · 99.0 ms"
     lacks screen "v violation"
     local top
     top=$(row_of "1 Threads")
     row_has $((top + 2)) "130 t130"
     row_has $((top + 3)) "120 t120"
     row_has $(($(row_of "3 Gaps · worst delay first") + 2)) "130 t130"
+    # W explains the wait that ends in that delay, though Threads has the focus.
+    press W
+    sees "W Why" "t130 (T130) waited at least 29.9 ms"
+    press Escape
+    sees_no "W Why"
     press I
     sees "worst ▲"
     press 3 G
-    sees "36-40 of 40"
+    sees "37-41 of 41"
+}
+
+test_without_wake_ups_threads_has_no_columns_of_unknown_waits() {
+    mkperf cpu 0 at 1000 switch 0 0 7 at 2000 switch 7 1 8 at 9000 switch 8 1 7 at 9500 switch 7 1 0 >perf.data
+    start 80x24 "weft perf.data"
+    sees "1 Threads  · busiest first" switches
+    row_has $(($(row_of "1 Threads") + 2)) "8 t8"
+    lacks screen worst
+    mux resize-window -x 40 -y 12
+    await row_has 12 "? help  q quit"
 }
 
 test_the_cursor_starts_within_the_scope_unless_a_position_is_given() {

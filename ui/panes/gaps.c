@@ -224,10 +224,11 @@ static struct str512 detail(const struct pane *pane)
                              site_pane_is_partial(pane) ? " so far" : "");
     if (!pane->results->snapshot->complete || site_pane_is_partial(pane))
         return str512_printf("so far");
-    if (has_only_longest(pane))
-        return str512_printf("the longest %s so far", text_count(ANALYSIS_GAPS).text);
     bool has_delays = trace_has(pane->results->trace, CAP_WAKEUPS);
-    if (pane->sort_filter.chosen.column)
+    if (has_only_longest(pane))
+        return str512_printf(has_delays ? "the worst %s delays" : "the longest %s",
+                             text_count(ANALYSIS_GAPS).text);
+    if (pane->sort_filter.chosen.column || table_pane_count(pane) == 0)
         return str512_printf("%s", has_delays ? "delays" : "");
     return str512_printf("%s", has_delays ? "worst delay first" : "longest first");
 }

@@ -49,7 +49,7 @@ void list_draw(struct pane *pane, const struct canvas *canvas)
     uint64_t count = is_ready ? sort_filter_count(pane) : 0;
     int first_y = heading_rows(type, canvas->area.height);
     scroll->count = count;
-    scroll->first_y = first_y;
+    scroll->bar_y = canvas->area.y + first_y;
     scroll->height = canvas->area.height - first_y;
     bool has_details = type->draw_details && scroll->height >= 6;
     if (has_details)

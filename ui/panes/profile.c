@@ -270,8 +270,10 @@ static void draw(struct pane *pane, const struct canvas *canvas)
     if (graph.area.height > 0)
         flame_graph_draw(&state->graph, pane, &graph);
     pane->has_focus = true;
-    if (state->is_in_graph) /* for the keys that move by pages */
-        pane->scroll.height = state->graph.scroll.height;
+    if (state->is_in_graph) {
+        pane->scroll.height = state->graph.scroll.height; /* for the keys that move by pages */
+        pane->scroll.count = 0;
+    }
 }
 
 static void move(struct pane *pane, struct motion motion)

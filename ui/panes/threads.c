@@ -3,7 +3,6 @@
 #include "panes.h"
 #include "table.h"
 #include "thread_rows.h"
-#include "weft/analysis/gaps.h"
 
 /* Returns a thread's instructions, else its time, else the report's first figure for it. */
 static struct str64 report_figure(const struct measurement *report,
@@ -136,15 +135,25 @@ static void add_instruction_columns(const struct pane *pane, struct pane_columns
 
 static void add_time_columns(const struct pane *pane, struct pane_columns *columns)
 {
+    enum {
+        OTHER_CELLS = 39, /* for the id and three figures, which a long name leaves alone */
+        MAX_NAME_WIDTH = 40,
+    };
+    struct thread_survey survey = thread_rows_survey(pane);
+    uint64_t name_room = min_u64(sat_sub((uint64_t)columns->room, OTHER_CELLS), MAX_NAME_WIDTH);
+    int name_width =
+        (int)max_u64(min_u64((uint64_t)survey.name_width, name_room), THREAD_NAME_WIDTH);
     add_id_columns(pane, columns);
-    ADD_COLUMN(columns, "title", "name", 1, -THREAD_NAME_WIDTH, .order = ASCENDING);
+    ADD_COLUMN(columns, "title", "name", 1, -name_width, .order = ASCENDING);
     add_report_columns(pane, columns);
     ADD_COLUMN(columns, "run", "run", 0, 9, 2, .order = DESCENDING);
-    ADD_COLUMN(columns, "wait", "wait", 0, 9, 3, .order = DESCENDING);
-    ADD_COLUMN(columns, "worst", "worst", 0, 9, 1, .order = DESCENDING);
-    ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4, .order = DESCENDING);
-    ADD_COLUMN(columns, "s_sleep", "S sleep", 0, 9, 5, .order = DESCENDING);
-    ADD_COLUMN(columns, "d_sleep", "D sleep", 0, 9, 5, .order = DESCENDING);
+    if (survey.has_waits) {
+        ADD_COLUMN(columns, "wait", "wait", 0, 9, 3, .order = DESCENDING);
+        ADD_COLUMN(columns, "worst", "worst", 0, 9, 1, .order = DESCENDING);
+        ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4, .order = DESCENDING);
+        ADD_COLUMN(columns, "s_sleep", "S sleep", 0, 9, 5, .order = DESCENDING);
+        ADD_COLUMN(columns, "d_sleep", "D sleep", 0, 9, 5, .order = DESCENDING);
+    }
     add_count_column(pane, columns, 6);
     ADD_COLUMN(columns, "switch_outs", "switches", 1, 8, 6, .order = DESCENDING);
     ADD_COLUMN(columns, "migrations", "moves", 1, 5, 7, .order = DESCENDING);
@@ -162,13 +171,7 @@ static const struct sort_column *usual_order(const struct pane *pane)
         return NULL;
     if (pane->type == &threads_pane)
         return &by_instructions;
-    if (table_count(results->analysis->gaps) == 0)
-        return &by_time;
-    /* A capture without wake-ups has some delays, but no thread's worst is known. */
-    struct location worst = gap_at(results->analysis->gaps, 0).location;
-    struct thread thread = snapshot_thread_row(
-        results->snapshot, snapshot_thread_at(results->snapshot, worst.tid, worst.time));
-    return thread_seen_worst_ns(&thread) != UNKNOWN ? &by_delay : &by_time;
+    return thread_rows_survey(pane).has_delays ? &by_delay : &by_time;
 }
 
 static int wanted_rows(const struct pane *pane, int width)

@@ -17,6 +17,7 @@ void wrapped_text_draw(struct pane *pane, const struct canvas *canvas)
     struct scroll *scroll = &pane->scroll;
     struct row_texts lines = lines_of(pane, canvas->area.width);
     scroll->count = lines.count;
+    scroll->bar_y = canvas->area.y;
     scroll->height = canvas->area.height;
     scroll->top = min_u64(scroll->top, sat_sub(lines.count, (uint64_t)scroll->height));
     pane->type->write(pane, canvas, -(int)scroll->top);
