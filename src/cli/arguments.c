@@ -57,6 +57,34 @@ static bool parse_position(const char *text, struct position *position,
                                                                                  error);
 }
 
+/* Parses the value of an option that filters records or sets the scope. Any other is accepted. */
+static bool parse_filter_value(struct record_filter *filter, enum option_id option,
+                               const char *text, struct error *error)
+{
+    switch (option) {
+    case OPTION_TYPE:
+        return (filter->kinds = record_kinds_named(text)) != 0 ||
+               error_set(error, "--type: \"%s\" is not one of %s", text, record_kind_names().text);
+    case OPTION_FUNCTION:
+        filter->function = str512_printf("%s", text);
+        return *text;
+    case OPTION_PC:
+        return record_filter_parse_place(text, &filter->pcs, &filter->pc_name);
+    case OPTION_ADDRESS:
+        return record_filter_parse_place(text, &filter->addresses, &filter->address_name);
+    case OPTION_THREAD:
+        return text_parse_id(text, "T", &filter->scope.tid);
+    case OPTION_PID:
+        return text_parse_id(text, "", &filter->scope.pid);
+    case OPTION_NAME:
+        return scope_set_name(&filter->scope, text, error);
+    case OPTION_CPU:
+        return text_parse_id(text, "cpu", &filter->scope.cpu);
+    default:
+        return true;
+    }
+}
+
 static bool parse_value(struct invocation *invocation, enum option_id option, char *text,
                         struct error *error)
 {
@@ -74,18 +102,6 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
         return parse_position(text, &invocation->from, invocation, error);
     case OPTION_TO:
         return parse_position(text, &invocation->to, invocation, error);
-    case OPTION_TYPE:
-        return (invocation->filter.kinds = record_kinds_named(text)) != 0 ||
-               error_set(error, "--type: \"%s\" is not one of %s", text, record_kind_names().text);
-    case OPTION_FUNCTION:
-        invocation->filter.function = str512_printf("%s", text);
-        return *text;
-    case OPTION_PC:
-        return record_filter_parse_place(text, &invocation->filter.pcs,
-                                         &invocation->filter.pc_name);
-    case OPTION_ADDRESS:
-        return record_filter_parse_place(text, &invocation->filter.addresses,
-                                         &invocation->filter.address_name);
     case OPTION_OUTPUT:
         invocation->output_path = text;
         return true;
@@ -122,14 +138,6 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
         return true;
     case OPTION_COUNT:
         return text_parse_count(text, &invocation->count);
-    case OPTION_THREAD:
-        return text_parse_id(text, "T", &invocation->filter.scope.tid);
-    case OPTION_PID:
-        return text_parse_id(text, "", &invocation->filter.scope.pid);
-    case OPTION_NAME:
-        return scope_set_name(&invocation->filter.scope, text, error);
-    case OPTION_CPU:
-        return text_parse_id(text, "cpu", &invocation->filter.scope.cpu);
     case OPTION_STATE:
         invocation->state = choice;
         return true;
@@ -155,7 +163,7 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
         invocation->color = (enum color_choice)choice;
         return true;
     default:
-        return true;
+        return parse_filter_value(&invocation->filter, option, text, error);
     }
 }
 

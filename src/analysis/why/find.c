@@ -72,7 +72,7 @@ static uint64_t last_ended_wait(const struct snapshot *snapshot, uint64_t time)
     for (uint64_t low = 1, high = snapshot_rows(snapshot, 0, SCAN_WAITS).count + 1; low < high;) {
         uint64_t middle = low + (high - low) / 2;
         uint64_t link = middle;
-        struct wait wait;
+        struct wait wait = { 0 };
         while (link < high && snapshot_wait(snapshot, link, &wait) && wait.flags & WAIT_OPEN_END)
             link++;
         if (link < high && wait.end_time <= time)
