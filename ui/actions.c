@@ -103,6 +103,19 @@ static void step_changes(struct explorer *explorer, struct request request)
     }
 }
 
+static bool has_changes(const struct results *results)
+{
+    return !shows_pairs(results);
+}
+
+static void toggle_diff_threads(struct explorer *explorer)
+{
+    struct panes *panes = &explorer->panes;
+    panes->keeps_threads ^= shows_both_sides(&explorer->results);
+    if (panes->focus != SLOT_MARKERS)
+        panes_focus(panes, SLOT_THREADS);
+}
+
 /* Takes a step, and brings Records into view, where it shows. */
 static void add_step(struct explorer *explorer, struct step step)
 {
@@ -286,7 +299,6 @@ static void toggle_syntax(struct explorer *explorer)
     bool is_intel = isa_syntax() != ISA_SYNTAX_INTEL;
     isa_set_syntax(is_intel ? ISA_SYNTAX_INTEL : ISA_SYNTAX_ATT);
     search_hide(explorer->search);
-    filter_reload(&explorer->filter);
     status_info(&explorer->status, "x86 instructions are in %s syntax.",
                 is_intel ? "Intel" : "AT&T");
 }

@@ -1,5 +1,6 @@
 /* The main loop: take new results, draw, sleep, handle the keys. */
 #include <limits.h>
+#include <stdlib.h>
 
 #include "explorer_private.h"
 #include "jumps.h"
@@ -86,7 +87,7 @@ static bool take_diff(struct explorer *explorer, const struct diff_result *diff_
 }
 
 /* Divides the memory for seek points. Browsing has the most use for them. */
-static uint64_t reader_bytes(const struct workspace *workspace, enum job_slot job_slot)
+static uint64_t reader_bytes(uint64_t bytes, enum job_slot job_slot)
 {
     static const unsigned shares[READING_JOBS] = {
         [JOB_RECORD_WINDOW] = 14, [JOB_SEARCH] = 5, [JOB_FILTER] = 5, [JOB_STACK] = 4,
@@ -96,19 +97,25 @@ static uint64_t reader_bytes(const struct workspace *workspace, enum job_slot jo
     unsigned total = 0;
     for (size_t i = 0; i < LENGTH(shares); i++)
         total += shares[i];
-    return workspace->reader_bytes / total * shares[job_slot];
+    return bytes / total * shares[job_slot];
 }
 
-static void start_jobs(struct results *results, const struct workspace *workspace)
+static void start_jobs(struct results *results, uint64_t seek_point_bytes)
 {
-    pager_prioritise_thread(workspace->scan_config.pager);
-    results->session = session_start(results->trace, workspace, terminal_wake_fd());
     for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
         results->runners[job_slot] = job_runner_new(terminal_wake_fd());
     for (enum job_slot job_slot = 0; job_slot < READING_JOBS; job_slot++)
-        results->readers[job_slot] = readers_new(results->trace, reader_bytes(workspace, job_slot));
+        results->readers[job_slot] =
+            readers_new(results->trace, reader_bytes(seek_point_bytes, job_slot));
+    results->stacks = stacks_open(results->trace, results->workspace);
+}
+
+static void start_session(struct results *results, const struct workspace *workspace)
+{
+    pager_prioritise_thread(workspace->scan_config.pager);
     results->workspace = workspace;
-    results->stacks = stacks_open(results->trace, workspace);
+    results->session = session_start(results->trace, workspace, terminal_wake_fd());
+    start_jobs(results, workspace->reader_bytes);
     results->analysis = session_analysis(results->session);
     results->snapshot = results->analysis->snapshot;
     results->inputs = results->options->driver;
@@ -148,6 +155,74 @@ static void connect_parts(struct explorer *explorer)
     explorer->search = search_new(panes, &explorer->filter);
 }
 
+/* Opens the parts that show a side of the diff. They take memory that the scans have left. */
+static struct explorer *open_side(const struct explorer *first, enum side side)
+{
+    const struct results *shared = &first->results;
+    const struct analysis *own = shared->diff_result->analyses[side];
+    const struct analysis *analysis = own ? own : shared->analysis;
+    struct explorer *explorer = memory_zeroed(1, sizeof *explorer);
+    explorer->results = (struct results){ .options = shared->options,
+                                          .trace = analysis->snapshot->trace,
+                                          .workspace = shared->workspace,
+                                          .session = shared->session,
+                                          .analysis = analysis,
+                                          .snapshot = analysis->snapshot,
+                                          .generation = shared->generation,
+                                          .side = side };
+    /* A diff of schedules has the main trace's locations, which mean nothing in another. */
+    if (!own || !shared->diff) {
+        explorer->results.mode = MODE_DIFF;
+        explorer->results.inputs = shared->inputs;
+        explorer->results.diff_result = shared->diff_result;
+        explorer->results.diff = shared->diff;
+        explorer->results.sides = shared->sides;
+    }
+    start_jobs(&explorer->results, shared->workspace->reader_bytes / SIDE_COUNT);
+    connect_parts(explorer);
+    explorer->cursor.side = side;
+    if (shared->diff)
+        explorer->cursor.finding = SIZE_MAX; /* Records is not to show what that contradicts */
+    return explorer;
+}
+
+static void open_sides(struct explorer *first)
+{
+    struct sides *sides = &first->sides;
+    first->results.sides = sides;
+    first->results.side = first->results.diff_result->comparison->recorded_side;
+    *sides = (struct sides){ .main.records = panes_find(&first->panes, &records_pane),
+                             .shown_run = first->results.side };
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (!side_needs_view(&first->results, side))
+            continue;
+        first->others[side] = open_side(first, side);
+        sides->others[side].records = panes_find(&first->others[side]->panes, &records_pane);
+    }
+    if (!first->results.options->at)
+        sides_go_to_change(sides);
+}
+
+/* Keeps the sides that are not `shown` up with it, as far as the Records pane needs. */
+static void refresh_sides(struct explorer *first, const struct explorer *shown)
+{
+    struct explorer *const all[] = { first, first->others[SIDE_A], first->others[SIDE_B] };
+    if (shown->results.mode != MODE_DIFF || !shown->results.diff_result)
+        return;
+    if (!first->results.sides)
+        open_sides(first);
+    for (size_t i = 0; i < LENGTH(all); i++) {
+        if (all[i] && all[i] != shown)
+            cursor_refresh(&all[i]->cursor);
+    }
+    sides_follow(&first->sides, &shown->cursor);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        struct filter *filter = sides_view(&first->sides, side)->records->state;
+        if (filter != &shown->filter)
+            filter_refresh(filter);
+    }
+}
+
 static void apply_options(struct explorer *explorer)
 {
     const struct explorer_options *options = explorer->results.options;
@@ -172,11 +247,12 @@ static void share_scope(struct explorer *explorer)
     explorer->scope = scope;
 }
 
-static bool refresh(struct explorer *explorer, struct error *error)
+static bool refresh(struct explorer *first, struct explorer *explorer, struct error *error)
 {
     struct results *results = &explorer->results;
     const struct diff_result *diff_result = session_diff_result(results->session);
-    const struct analysis *analysis = session_analysis(results->session);
+    const struct analysis *analysis =
+        explorer == first ? session_analysis(results->session) : results->analysis;
     results->generation += analysis != results->analysis;
     results->analysis = analysis;
     results->snapshot = analysis->snapshot;
@@ -186,6 +262,7 @@ static bool refresh(struct explorer *explorer, struct error *error)
         !jump_try_pending(&explorer->timeline, error) ||
         !scope_try_options(&explorer->filter, error))
         return false;
+    refresh_sides(first, explorer);
     share_scope(explorer);
     if (explorer->cursor.pending_jump == PENDING_START && results->snapshot->complete)
         start_cursor(&explorer->cursor);
@@ -204,6 +281,20 @@ static bool refresh(struct explorer *explorer, struct error *error)
     return true;
 }
 
+/* Fills the screen with the other of two different runs, if that has been chosen. */
+static bool show_chosen_run(struct explorer *first, struct explorer **shown, struct error *error)
+{
+    const struct explorer *before = *shown;
+    enum side side = first->sides.shown_run;
+    if (!before->results.sides || side == before->results.side)
+        return true;
+    struct explorer *next = *shown = first->others[side] ? first->others[side] : first;
+    next->settings = before->settings;
+    next->theme = before->theme;
+    panes_take_arrangement(&next->panes, &before->panes);
+    return refresh(first, next, error);
+}
+
 /* Lets Ctrl-C cancel the prompt, a search or a step. Returns false if it should end weft instead.
  */
 static bool absorb_interrupt(struct explorer *explorer)
@@ -219,10 +310,11 @@ static bool absorb_interrupt(struct explorer *explorer)
     return true;
 }
 
-static bool loop(struct explorer *explorer, struct error *error)
+static bool loop(struct explorer *first, struct error *error)
 {
+    struct explorer *explorer = first;
     while (!explorer->quitting) {
-        if (!refresh(explorer, error))
+        if (!refresh(first, explorer, error) || !show_chosen_run(first, &explorer, error))
             return false;
         screen_draw(explorer);
         site_job_submit(&explorer->results);
@@ -236,7 +328,10 @@ static bool loop(struct explorer *explorer, struct error *error)
                 keys_press(explorer, input.key.text);
             else
                 mouse_handle(&explorer->mouse, input.mouse);
+            refresh_sides(first, explorer);
             timeline_refresh(&explorer->timeline);
+            if (!show_chosen_run(first, &explorer, error))
+                return false;
         }
     }
     return true;
@@ -254,19 +349,17 @@ static unsigned patience_ms(const struct explorer *explorer, unsigned when_quitt
 }
 
 /* Returns false if a job that may be reading DWARF is still running. */
-static bool stop_source_jobs(struct explorer *explorer)
+static bool stop_source_jobs(struct explorer *explorer, unsigned timeout_ms)
 {
     bool is_stopped = true;
     for (enum job_slot job_slot = SOURCE_JOBS; job_slot < JOB_SLOT_COUNT; job_slot++)
-        is_stopped &= job_runner_stop(explorer->results.runners[job_slot],
-                                      patience_ms(explorer, SOURCE_TIMEOUT_MS));
+        is_stopped &= job_runner_stop(explorer->results.runners[job_slot], timeout_ms);
     return is_stopped;
 }
 
-/* Stops the jobs and frees everything. Returns false if a job is still running. */
-static bool end(struct explorer *explorer)
+/* Stops the other jobs and frees the parts. Returns false if a job is still running. */
+static bool close_parts(struct explorer *explorer, unsigned timeout_ms)
 {
-    unsigned timeout_ms = patience_ms(explorer, QUIT_TIMEOUT_MS);
     search_hide(explorer->search);
     for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
         job_runner_submit(explorer->results.runners[job_slot], NULL);
@@ -290,7 +383,22 @@ static bool end(struct explorer *explorer)
     names_clear(&explorer->prompt.history);
     lanes_free(explorer->results.chosen_lanes);
     report_columns_clear(&explorer->results.report_columns);
-    return session_stop(explorer->results.session, timeout_ms) && stop_source_jobs(explorer);
+    return true;
+}
+
+/* Stops the jobs and frees everything. Returns false if a job is still running. */
+static bool end(struct explorer *first)
+{
+    unsigned timeout_ms = patience_ms(first, QUIT_TIMEOUT_MS);
+    unsigned source_ms = patience_ms(first, SOURCE_TIMEOUT_MS);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        struct explorer *other = first->others[side];
+        if (other && !(close_parts(other, timeout_ms) && stop_source_jobs(other, source_ms)))
+            return false;
+        free(other);
+    }
+    return close_parts(first, timeout_ms) && session_stop(first->results.session, timeout_ms) &&
+           stop_source_jobs(first, source_ms);
 }
 
 struct explorer_result explorer_run(const struct explorer_options *options,
@@ -306,7 +414,7 @@ struct explorer_result explorer_run(const struct explorer_options *options,
     }
     if (!options->has_syntax)
         isa_set_syntax(explorer.settings.syntax);
-    start_jobs(&explorer.results, workspace);
+    start_session(&explorer.results, workspace);
     connect_parts(&explorer);
     apply_options(&explorer);
     bool succeeded = loop(&explorer, error);

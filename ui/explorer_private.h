@@ -11,6 +11,7 @@
 #include "prompt.h"
 #include "search.h"
 #include "settings.h"
+#include "sides.h"
 #include "steps.h"
 #include "terminal.h"
 
@@ -42,6 +43,8 @@ struct explorer {
     struct prompt prompt;
     struct digits digits;
     struct mouse mouse;
+    struct sides sides;
+    struct explorer *others[SIDE_COUNT]; /* own the parts of `sides.others`; or NULL */
     bool quitting;
     const char *next_path; /* to open after quitting, or NULL */
 };

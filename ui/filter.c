@@ -32,6 +32,7 @@ static void restart(struct filter *filter, struct location anchor, int step)
     filter->has_last = anchor.stream == NO_STREAM && step < 0;
     filter->had_snapshot = filter->cursor->results->snapshot->complete;
     filter->withdrawals = symbols_withdrawals(filter->cursor->results->trace->symbols);
+    filter->syntax = isa_syntax();
     filter->moves_cursor = step != 0;
 }
 
@@ -131,17 +132,11 @@ bool filter_toggle_thread(struct filter *filter)
     return toggle(filter, "thread", filter->cursor->location.tid);
 }
 
-void filter_reload(struct filter *filter)
-{
-    const struct location *location = &filter->cursor->location;
-    restart(filter, location->record == UNKNOWN ? location_nowhere() : *location, 0);
-}
-
 void filter_toggle_time_order(struct filter *filter)
 {
     struct cursor *cursor = filter->cursor;
     filter->wants_time_order = !filter->wants_time_order;
-    filter_reload(filter);
+    restart(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location, 0);
     status_clear(cursor->status);
     if (filter->wants_time_order && !filter_is_by_time(filter))
         status_info(cursor->status, "The threads will be merged by time once the trace is read.");
@@ -211,7 +206,8 @@ static void follow_cursor(struct filter *filter)
     /* Only a snapshot lets it go back into other streams. Names may have proved wrong. */
     const struct results *results = filter->cursor->results;
     bool is_outdated = (results->snapshot->complete && !filter->had_snapshot) ||
-                       filter->withdrawals != symbols_withdrawals(results->trace->symbols);
+                       filter->withdrawals != symbols_withdrawals(results->trace->symbols) ||
+                       filter->syntax != isa_syntax();
     if ((!has_moved && !is_outdated) || location->stream == NO_STREAM ||
         location->record == UNKNOWN)
         return;

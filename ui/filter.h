@@ -27,6 +27,7 @@ struct filter {
     struct location anchor;   /* where the search for the first matches starts */
     struct location followed; /* the cursor's location, as of `next` */
     uint64_t withdrawals;     /* symbols_withdrawals, before the records were read */
+    enum isa_syntax syntax;   /* likewise */
     bool has_first, has_last;
     bool had_snapshot;
     bool moves_cursor; /* to the first match that is found */
@@ -44,9 +45,6 @@ bool filter_set(struct filter *filter, const char *text);
 /* These filter by the cursor's cpu or thread, or remove that filter, and return as above. */
 bool filter_toggle_cpu(struct filter *filter);
 bool filter_toggle_thread(struct filter *filter);
-
-/* Reads the records around the cursor again. */
-void filter_reload(struct filter *filter);
 
 /* Merges all threads by time, or stops doing so. */
 void filter_toggle_time_order(struct filter *filter);

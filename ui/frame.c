@@ -72,9 +72,13 @@ static int draw_title(const struct pane *pane, const struct canvas *row, int x, 
                : x;
 }
 
-static int draw_own_title(const struct pane *pane, const struct canvas *row)
+static int draw_own_title(const struct panes *panes, const struct pane *pane,
+                          const struct canvas *row)
 {
+    const struct pane *alternative = panes_alternative(panes, pane->slot);
     struct str512 detail = title_detail(pane);
+    if (alternative && !*detail.text)
+        detail = str512_printf("^T shows %s", short_name(alternative->type));
     bool is_tight =
         canvas_measure(pane->type->name) + canvas_measure(detail.text) + 8 > row->area.width;
     return draw_title(pane, row, 0, is_tight ? short_name(pane->type) : pane->type->name,
@@ -174,7 +178,7 @@ static void draw_panes(struct panes *panes, const struct canvas *canvas)
         draw_position(pane, canvas, box,
                       slot == layout.tabbed
                           ? draw_tabs(panes, &layout, &title, tab_style(panes, &layout), SLOT_WHY)
-                          : draw_own_title(pane, &title));
+                          : draw_own_title(panes, pane, &title));
     }
 }
 

@@ -5,6 +5,8 @@
  *         ├ 6 ──┴────────┤              ├ 6 ─────┴─────┤            └─────────────┘
  *         └──────────────┘              └──────────────┘
  *
+ * In diff mode, 5 and 6 change places, since Records then shows two sides.
+ *
  * The panes of a column share its rows by their weights. None gets more than it wants until all
  * have what they want, and the last gets the rest.
  *
@@ -68,6 +70,8 @@ static int weight_of(const struct panes *panes, const struct column *column, enu
     /* All tabs weigh the same, so that a change of tab moves no border. So do a diff's lists. */
     bool is_equal = column->has_tabs ? slot_is_tab(slot) && slot != SLOT_WHY
                                      : slot == SLOT_MARKERS && shows_both_sides(panes->results);
+    /* Beside the lists, this slot has the place of Records. */
+    is_equal |= slot == SLOT_FINDINGS && column->area.x > 0;
     return weights[is_equal ? SLOT_THREADS : slot];
 }
 
@@ -225,6 +229,13 @@ static void place_why(const struct panes *panes, struct layout *layout, struct r
                     area.width - MIN_PANE_WIDTH));
 }
 
+/* Returns the pane that takes the whole width at the foot of a wide screen. */
+static enum slot foot_of(const struct panes *panes)
+{
+    return panes->results->mode == MODE_DIFF && panes->tab != SLOT_WHY ? SLOT_RECORDS
+                                                                       : SLOT_FINDINGS;
+}
+
 static void place_columns(const struct panes *panes, struct layout *layout, struct rectangle area,
                           int bottom)
 {
@@ -235,7 +246,9 @@ static void place_columns(const struct panes *panes, struct layout *layout, stru
     add_pane(panes, &left, SLOT_GAPS, BORDER_GAPS);
     add_pane(panes, &left, SLOT_MARKERS, BORDER_MARKERS);
     add_pane(panes, &right, SLOT_TIMELINE, NO_BORDER);
-    add_pane(panes, &right, SLOT_RECORDS, BORDER_TIMELINE)->wanted = ALL_ROWS;
+    add_pane(panes, &right, foot_of(panes) == SLOT_RECORDS ? SLOT_FINDINGS : SLOT_RECORDS,
+             BORDER_TIMELINE)
+        ->wanted = ALL_ROWS;
     if (panes_want_stack(panes))
         add_pane(panes, &right, SLOT_STACK, BORDER_STACK);
     place(panes, layout, &left, bottom);
@@ -249,18 +262,18 @@ static void wide(const struct panes *panes, struct layout *layout)
     enum {
         MIN_BODY_HEIGHT = 7 /* for three panes of one row */
     };
-    /* Records stands for all that is above Findings, until that is placed. */
+    /* The timeline stands for all that is above the foot, until that is placed. */
     struct column column = whole_column(panes);
-    add_pane(panes, &column, SLOT_RECORDS, NO_BORDER)->wanted = ALL_ROWS;
-    struct claim *findings = add_pane(panes, &column, SLOT_FINDINGS, BORDER_FINDINGS);
-    findings->wanted = clamp(1, findings->wanted, MAX_FINDINGS_ROWS);
+    enum slot foot = foot_of(panes);
+    add_pane(panes, &column, SLOT_TIMELINE, NO_BORDER)->wanted = ALL_ROWS;
+    struct claim *claim = add_pane(panes, &column, foot, BORDER_FINDINGS);
+    claim->wanted = foot == SLOT_RECORDS ? column.area.height * 3 / 10
+                                         : clamp(1, claim->wanted, MAX_FINDINGS_ROWS);
     place(panes, layout, &column, full_height(panes) - 1);
-    struct rectangle body = layout->boxes[SLOT_RECORDS];
+    struct rectangle body = layout->boxes[SLOT_TIMELINE];
     body.height = clamp(MIN_BODY_HEIGHT, body.height, column.area.height);
     int bottom = clamp(0, body.height - 1, panes->area.height - 3);
-    layout->boxes[SLOT_RECORDS] = (struct rectangle){ 0 };
-    layout->boxes[SLOT_FINDINGS] =
-        (struct rectangle){ 0, bottom, body.width, panes->area.height - bottom };
+    layout->boxes[foot] = (struct rectangle){ 0, bottom, body.width, panes->area.height - bottom };
     (panes->tab == SLOT_WHY ? place_why : place_columns)(panes, layout, body, bottom);
 }
 

@@ -62,6 +62,8 @@ struct results {
     const struct diff_inputs *inputs;      /* NULL until a comparison is asked for */
     const struct diff_result *diff_result; /* NULL until it is ready */
     const struct diff *diff;               /* NULL until then, and for two different runs */
+    struct sides *sides;                   /* NULL until diff mode has shown the comparison */
+    enum side side;                        /* the one that these results are of; see sides.h */
 
     struct job_runner *runners[JOB_SLOT_COUNT];
     struct readers *readers[READING_JOBS];

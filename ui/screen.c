@@ -1,6 +1,7 @@
 /* Draws the whole screen: the header, the panes, the status line and the key bar. */
 #include <string.h>
 
+#include "diff_status.h"
 #include "explorer_private.h"
 #include "frame.h"
 #include "weft/base/path.h"
@@ -33,11 +34,6 @@ static struct str512 progress_text(const char *verb, unsigned percent)
     return text;
 }
 
-struct verdict {
-    struct str512 text;
-    enum role role;
-};
-
 /* A brief verdict leaves out a count that is 0, if the other is there. */
 static struct verdict check_verdict(const struct results *results, bool is_brief)
 {
@@ -68,46 +64,33 @@ static struct verdict check_verdict(const struct results *results, bool is_brief
     return verdict;
 }
 
-static struct verdict diff_verdict(const struct results *results)
+static struct verdict diff_verdict(const struct results *results, int width)
 {
-    const struct diff *diff = results->diff;
-    static const char *const of_pairs[] = { [EQUALITY_UNKNOWN] = "too little compared",
-                                            [EQUALITY_EQUAL] = "equal totals",
-                                            [EQUALITY_DIFFERENT] = "different runs" };
-    if (shows_pairs(results))
-        return (struct verdict){
-            str512_printf("%s", of_pairs[results->diff_result->comparison->thread_diff.equality]),
-            ROLE_NOTE
-        };
-    if (!diff) {
-        struct scan_progress progress = session_progress(results->session);
-        bool is_reading = progress.trace && progress.percent < 100;
-        return (struct verdict){ is_reading ? progress_text("reading", progress.percent)
-                                            : str512_printf("comparing"),
-                                 ROLE_NOTE };
-    }
-    enum equality equality = diff_equality(diff);
-    if (equality == EQUALITY_UNKNOWN && diff->compared_instructions == 0)
-        return (struct verdict){ str512_printf("nothing compared"), ROLE_NOTE };
-    struct verdict verdict = { .role = equality == EQUALITY_EQUAL ? ROLE_GOOD : ROLE_ERROR };
-    str512_append(&verdict.text, "%s displaced  ", text_count(diff->displaced_instructions).text);
-    for (enum divergence_kind kind = DIVERGENCE_MISSING; kind <= DIVERGENCE_EXTRA; kind++) {
-        if (diff->instructions[kind] > 0)
-            str512_append(&verdict.text, "%s %s  ", text_count(diff->instructions[kind]).text,
-                          divergence_kind_id(kind));
-    }
-    if (diff->foreign_markers != UNKNOWN)
-        str512_append(&verdict.text, "%s  ",
-                      text_counted(diff->foreign_markers, "foreign marker").text);
-    static const char *const words[] = { [EQUALITY_UNKNOWN] = "no verdict",
-                                         [EQUALITY_EQUAL] = "equal",
-                                         [EQUALITY_DIFFERENT] = "different" };
-    struct str64 share = diff_compared_share(diff);
-    str512_append(&verdict.text, "%s%s%s", words[equality], diff->is_damaged ? ", damaged" : "",
-                  diff->lacks_windows ? ", first window only" : "");
-    if (*share.text && (equality != EQUALITY_DIFFERENT || diff->uncompared_instructions > 0))
-        str512_append(&verdict.text, ", %s compared", share.text);
-    return verdict;
+    if (results->diff_result)
+        return diff_status_verdict(results, width);
+    struct scan_progress progress = session_progress(results->session);
+    bool is_reading = progress.trace && progress.percent < 100;
+    return (struct verdict){ is_reading ? progress_text("reading", progress.percent)
+                                        : str512_printf("comparing"),
+                             ROLE_NOTE };
+}
+
+/* Draws what is compared, the verdict, and between them the paths if they fit. */
+static void draw_diff_header(const struct results *results, const struct canvas *row)
+{
+    struct str512 title = diff_status_title(results);
+    struct verdict verdict =
+        diff_verdict(results, row->area.width - PATH_X - canvas_measure(title.text) - 3);
+    int verdict_x = row->area.width - canvas_measure(verdict.text.text) - 1;
+    struct canvas left = canvas_cells(row, 0, 0, verdict_x - 2);
+    struct str512 paths =
+        str512_printf("   %s · %s", short_path(diff_inputs_side_path(results->inputs, SIDE_A)),
+                      short_path(diff_inputs_side_path(results->inputs, SIDE_B)));
+    canvas_text(&left, 0, 0, ROLE_BAR, " weft ");
+    int x = canvas_text(&left, PATH_X, 0, ROLE_TITLE, "%s", title.text);
+    if (x + canvas_measure(paths.text) <= left.area.width)
+        canvas_text(&left, x, 0, ROLE_FAINT, "%s", paths.text);
+    canvas_text(row, verdict_x > 0 ? verdict_x : 0, 0, verdict.role, "%s", verdict.text.text);
 }
 
 /* How many of a trace's totals the header has room for. Each level has those before it. */
@@ -162,12 +145,6 @@ static struct str512 subject_text(const struct results *results, const char *pat
 static void draw_trace_summary(const struct results *results, const struct canvas *row)
 {
     canvas_text(row, 0, 0, ROLE_BAR, " weft ");
-    if (results->mode == MODE_DIFF) {
-        canvas_text(row, PATH_X, 0, ROLE_TITLE, "A %s  B %s",
-                    short_path(diff_inputs_side_path(results->inputs, SIDE_A)),
-                    short_path(diff_inputs_side_path(results->inputs, SIDE_B)));
-        return;
-    }
     struct str512 subject = subject_text(results, short_path(results->trace->path));
     int least = (int)min_u64((uint64_t)canvas_measure(subject.text), MIN_PATH_CELLS);
     enum totals_level level = TOTALS_ALL;
@@ -190,13 +167,11 @@ static void draw_header(const struct results *results, bool awaits_scope, const 
         PATH_X + canvas_measure(subject_text(results, short_path(results->trace->path)).text) +
         canvas_measure(totals_text(results, TOTALS_DURATION).text) + 3;
     struct verdict verdict = check_verdict(results, false);
-    if (results->mode == MODE_DIFF)
-        verdict = diff_verdict(results);
-    else if (summary_cells + canvas_measure(verdict.text.text) > row->area.width)
+    if (summary_cells + canvas_measure(verdict.text.text) > row->area.width)
         verdict = check_verdict(results, true);
     int verdict_x = row->area.width - canvas_measure(verdict.text.text) - 1;
     int scope_x = verdict_x;
-    if (results->mode == MODE_EXPLORE && (awaits_scope || !scope_is_whole(results->scope))) {
+    if (awaits_scope || !scope_is_whole(results->scope)) {
         /* The scope has the room first, since it changes the meaning of all below. */
         struct str512 text = str512_printf(
             "scope: %s",
@@ -216,12 +191,30 @@ static struct str64 switch_reason(const struct cursor *cursor)
 {
     const struct snapshot *snapshot = cursor->results->snapshot;
     if (!snapshot->complete || cursor->entry == UNKNOWN ||
-        !trace_has(snapshot->trace, CAP_END_REASONS))
+        !trace_has(snapshot->trace, CAP_END_REASONS) ||
+        (shows_both_sides(cursor->results) && cursor_schedule(cursor)))
         return (struct str64){ "" };
     struct run run = run_at(snapshot->runs, runs_find_entry(snapshot->runs, cursor->entry));
     return run.end_reason == END_UNKNOWN
                ? (struct str64){ "" }
                : run_end_reason_text(snapshot->trace, cursor->location.stream, &run);
+}
+
+/* Returns the cursor's cpu, and that of the schedule which drives the timeline if it differs. */
+static struct str512 cpu_text(const struct cursor *cursor, uint64_t instruction)
+{
+    const struct location *location = &cursor->location;
+    const struct schedule *driver = driving_schedule(cursor->results);
+    struct str512 text = { "" };
+    struct run run;
+    if (location->cpu != NO_ID)
+        text = str512_printf("cpu %s", trace_cpu_name(location->cpu).text);
+    if (driver && instruction != UNKNOWN &&
+        schedule_find(driver, location->tid, instruction, &run) && run.cpu != location->cpu &&
+        run.cpu != NO_ID)
+        str512_append(&text, "%s %s in the %s", location->cpu == NO_ID ? "cpu" : ", but",
+                      text_id(run.cpu).text, driver->name);
+    return text;
 }
 
 static struct str512 cursor_text(const struct cursor *cursor)
@@ -231,6 +224,7 @@ static struct str512 cursor_text(const struct cursor *cursor)
     struct str512 text = str512_printf("%s", position_text(cursor->results->trace, location).text);
     if (location->stream == NO_STREAM)
         return text;
+    str512_append(&text, "%s", diff_status_owner(cursor).text);
     if (cursor->is_beside_work)
         text = str512_printf("No thread is here at %s. Nearest: %s",
                              snapshot_time_text(snapshot, cursor->time).text, text.text);
@@ -240,15 +234,11 @@ static struct str512 cursor_text(const struct cursor *cursor)
     uint64_t instruction = snapshot_shown_instruction(snapshot, location, cursor->entry);
     if (instruction != UNKNOWN)
         str512_append(&text, " · instruction %s", text_count(instruction).text);
-    if (location->cpu != NO_ID)
-        str512_append(&text, " · cpu %s", trace_cpu_name(location->cpu).text);
-    const struct schedule *driver = driving_schedule(cursor->results);
-    struct run run;
-    if (driver && instruction != UNKNOWN &&
-        schedule_find(driver, location->tid, instruction, &run) && run.cpu != location->cpu &&
-        run.cpu != NO_ID)
-        str512_append(&text, "%s %s in the %s", location->cpu == NO_ID ? " · cpu" : ", but",
-                      text_id(run.cpu).text, driver->name);
+    struct str512 cpu = shows_both_sides(cursor->results) && cursor->results->sides
+                            ? diff_status_cpu(cursor)
+                            : cpu_text(cursor, instruction);
+    if (*cpu.text)
+        str512_append(&text, " · %s", cpu.text);
     if (location->time != UNKNOWN)
         str512_append(&text, " · %s", snapshot_time_text(snapshot, location->time).text);
     return text;
@@ -292,7 +282,13 @@ static void draw_cursor(const struct explorer *explorer, const struct canvas *ro
 {
     struct str512 names = cursor_names_text(&explorer->names);
     struct str64 reason = switch_reason(&explorer->cursor);
-    int x = canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(&explorer->cursor).text);
+    const struct results *results = &explorer->results;
+    int x = 1;
+    if (results->mode == MODE_DIFF && results->sides)
+        x = canvas_text(
+            rows, x, y, ROLE_KEY, "%s: ",
+            diff_inputs_side_names(results->inputs).of[sides_current(&explorer->cursor)].text);
+    x = canvas_text(rows, x, y, ROLE_FAINT, "%s", cursor_text(&explorer->cursor).text);
     bool has_next_row = y + 1 < rows->area.height;
     int names_end = has_next_row ? canvas_text(rows, 1, y + 1, ROLE_TEXT, "%s", names.text) : 0;
     if (!has_next_row && *names.text)
@@ -430,7 +426,10 @@ void screen_draw(struct explorer *explorer)
     struct canvas status =
         canvas_part(&screen, (struct rectangle){ 0, height - 1 - rows, width, rows });
     struct canvas keys = canvas_row(&screen, height - 1, ROLE_TEXT);
-    draw_header(&explorer->results, explorer->filter.awaits_options, &header);
+    if (explorer->results.mode == MODE_DIFF)
+        draw_diff_header(&explorer->results, &header);
+    else
+        draw_header(&explorer->results, explorer->filter.awaits_options, &header);
     frame_draw(&explorer->panes, &body);
     draw_status(explorer, &status);
     draw_key_bar(explorer, &keys);

@@ -134,6 +134,14 @@ static bool complete_scan(struct builder *builder, struct loaded_trace *loaded)
            error_set(builder->error, "%s: reading was cancelled", loaded->trace->path);
 }
 
+/* Frees a side's snapshot, but keeps its scan, so that its records can be browsed. */
+static void close_side(struct comparison *comparison, enum side side, struct loaded_trace *loaded)
+{
+    comparison->scans[side] = loaded->scan;
+    loaded->scan = NULL;
+    loaded_trace_close(loaded);
+}
+
 static bool read_others(struct builder *builder)
 {
     const struct diff_inputs *inputs = builder->inputs;
@@ -376,7 +384,7 @@ static bool compare_captures(struct builder *builder)
               select_threads(builder, &captures[SIDE_B]) && compare_selected(builder, captures);
     table_free(captures[SIDE_A].threads);
     table_free(captures[SIDE_B].threads);
-    loaded_trace_close(&b);
+    close_side(builder->comparison, SIDE_B, &b);
     return is_done;
 }
 
@@ -398,7 +406,7 @@ static bool compare_schedules(struct builder *builder)
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         if (builder->others[side].snapshot)
             check_missing_shards(builder->others[side].snapshot, &comparison->damage);
-        loaded_trace_close(&builder->others[side]);
+        close_side(comparison, side, &builder->others[side]);
     }
     if (!is_built || !sides[SIDE_A])
         return is_built;
@@ -438,8 +446,10 @@ void comparison_free(struct comparison *comparison)
     if (!comparison)
         return;
     diff_free(comparison->diff);
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         schedule_free(comparison->owned[side]);
+        scan_free(comparison->scans[side]);
+    }
     schedule_free(comparison->owned_file_schedule);
     capture_diff_free(comparison->capture_diff);
     thread_diff_clear(&comparison->thread_diff);

@@ -33,11 +33,12 @@ struct session {
     bool diff_result_ready;
 };
 
-static struct analysis *analyse(struct session *session, const struct schedule *expected)
+static struct analysis *analyse(const struct trace *trace, const struct scan *scan,
+                                const struct schedule *expected)
 {
     struct analysis *analysis = memory_zeroed(1, sizeof *analysis);
     struct snapshot *snapshot =
-        snapshot_take(session->trace, scan_index(session->scan), SNAPSHOT_RUNS | SNAPSHOT_WAITS);
+        snapshot_take(trace, scan_index(scan), SNAPSHOT_RUNS | SNAPSHOT_WAITS);
     analysis->snapshot = snapshot;
     if (snapshot->complete)
         analysis->markers = schedule_from_markers(snapshot);
@@ -130,7 +131,7 @@ static const struct analysis *follow_scan(struct session *session)
             continue;
         report_progress(session, session->trace, index_percent(index));
         latest = (struct refresh){ worker_monotonic_ms(), 0, index_scanned_bytes(index) };
-        analysis = analyse(session, expected);
+        analysis = analyse(session->trace, session->scan, expected);
         complete = analysis->snapshot->complete;
         publish(session, analysis);
         latest.cost_ms = worker_monotonic_ms() - latest.at_ms;
@@ -176,6 +177,11 @@ static void *run(void *argument)
         capture_diff_add_notes(diff, &diff_result->notes);
         capture_diff_tabulate(diff, CAPTURE_DIFF_ROWS, &diff_result->tables);
     }
+    for (enum side side = SIDE_A; side < SIDE_COUNT && diff_result->comparison; side++) {
+        const struct scan *scan = diff_result->comparison->scans[side];
+        if (scan)
+            diff_result->analyses[side] = analyse(inputs->sides[side].trace, scan, NULL);
+    }
     pthread_mutex_lock(&session->lock);
     session->diff_result_ready = true;
     session->progress.trace = NULL;
@@ -195,7 +201,7 @@ struct session *session_start(const struct trace *trace, const struct workspace 
     session->scan = scan_new(trace, &workspace->scan_config, WHOLE_TRACE);
     session->wake_fd = wake_fd;
     session->progress.trace = trace;
-    session->taken = analyse(session, NULL);
+    session->taken = analyse(trace, session->scan, NULL);
     pthread_mutex_init(&session->lock, NULL);
     pthread_cond_init(&session->changed, NULL);
     session->thread = worker_start(run, session);
@@ -216,6 +222,8 @@ bool session_stop(struct session *session, unsigned patience_ms)
     text_block_clear(&session->diff_result.tables);
     table_free(session->diff_result.alignment);
     diff_lanes_free(session->diff_result.lanes);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        analysis_free(session->diff_result.analyses[side]);
     comparison_free(session->diff_result.comparison);
     analysis_free(session->fresh);
     analysis_free(session->stale);

@@ -106,7 +106,7 @@ test_the_timeline_zooms_and_pans() {
 
 test_diff_mode_opens_at_the_first_real_divergence() {
     start 200x60 "weft diff samples/pool8/trace samples/pool8/replay"
-    sees "10 foreign markers" "▲ 1/11  T162's marker for cpu 3" "41 benign, not listed" "cpu 4 A" \
+    sees "10 CPU_ID markers on another cpu" "▲ 1/11  T162's marker for cpu 3" "41 benign, not listed" "cpu 4 A" \
         "replay     This marker is delivered on cpu 4."
     on_one_row "what  *trace  replay" "cause"
     on_one_row "CPU_ID marker  *cpu 3  cpu 4" "boundary-shift"
@@ -125,7 +125,7 @@ test_d_compares_the_markers_with_cpu_schedule() {
     start 80x24 "weft samples/pool8"
     sees "weft"
     press D
-    sees "603 displaced" "markers  cpu_schedule  why"
+    sees "603 instructions on another cpu" "markers  cpu_schedule  why"
     on_one_row "603 instructions  *cpu 3  *cpu 4" "cpu_schedule omits the move"
 }
 
@@ -253,7 +253,7 @@ test_bad_input_leaves_the_terminal_alone() {
 
 test_ascii_and_no_colour_are_whole_schemes() {
     start 120x30 "LC_ALL=C NO_COLOR=1 weft diff samples/pool8"
-    sees "603 displaced" "^ 1/1" "+ 1 Summary"
+    sees "603 instructions on another cpu" "^ 1/1" "+ 1 Summary"
     if LC_ALL=C grep -q '[^ -~]' screen; then fail "not ASCII: $(cat screen)"; fi
     lacks colours "38;5"
     has colours "7mAA" # reverse video marks the divergence
@@ -278,8 +278,8 @@ test_different_runs_open_as_pairs() {
 test_a_sorted_pane_can_lose_all_its_rows() {
     start 150x36 "weft diff samples/plain.perf.data samples/coarse.perf.data"
     sees "3 Changes " "· the whole captures" "samples/coarse.perf.data: its clock" "p99 delay"
-    press z 4 '>'
-    sees "time ▲"
+    press "\\" z 4 '>'
+    sees "showing plain" "time ▲"
     press 6
     types "/no thread"
     sees "The cursor is on no thread."

@@ -160,7 +160,7 @@ test_positions_and_filters_keep_to_the_record_file() {
     settles
     sees "record_file, on the trace's clock" "instruction 15,000"
     press 5 c
-    sees " of the record_file" "168  0x"
+    sees " in record_file" "168  0x"
     has screen "instruction 15,000"
     press Escape
     types :core1:r5
@@ -173,7 +173,7 @@ test_a_cpu_in_diff_mode_is_that_of_the_cursors_side() {
     start 130x34 "weft diff log --pattern 'cpu (?<cpu>.) runs (?<tid>.) from (?<instruction>.+)'"
     sees "▲ 1/" different
     press 5 c
-    sees "&cpu:2 of the log" "8  0x"
+    sees "&cpu:2 in log" "8  0x"
     press k k k k k k k k k k k k
     sees "7  0x"
     press Escape

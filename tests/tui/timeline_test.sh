@@ -142,7 +142,7 @@ test_a_click_anywhere_in_diff_mode_focuses_its_pane() {
     done
     click 20 33
     press z
-    await row_has 2 "6 Explanation"
+    await row_has 2 "5 Records"
 }
 
 test_statistics_leave_out_what_is_not_known() {

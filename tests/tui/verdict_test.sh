@@ -37,7 +37,7 @@ test_diff_mode_draws_equal_schedules_alike() {
     cp -R "$ROOT"/tests/cases/dynamic-cores* .
     start 130x34 "weft diff dynamic-cores dynamic-cores.zip --trace samples/pool8/trace"
     sees "equal, 100% compared" "cpu 3 A AAAA"
-    same "$(sed -n 's/.*│ cpu . A //p' screen)" "$(sed -n 's/.*│       B //p' screen)"
+    same "$(sed -n 's/.*[│┃] cpu . A //p' screen)" "$(sed -n 's/.*[│┃]       B //p' screen)"
 }
 
 test_the_explorer_lists_the_waits_of_real_dynamic_cores() {

@@ -121,4 +121,4 @@ static int write_entries(const struct pane *pane, const struct canvas *canvas, i
     return entries.y;
 }
 
-const struct pane_type accounts_pane = { WRAPPED_TEXT_PANE("Explanation", write_entries) };
+const struct pane_type diff_explanation_pane = { WRAPPED_TEXT_PANE("Explanation", write_entries) };

@@ -30,7 +30,7 @@ static const struct placement {
     { SLOT_RECORDS, &report_pane, ALWAYS, CAP_COUNTERS },
     { SLOT_RECORDS, &records_pane, ALWAYS, 0 },
     { SLOT_FINDINGS, &findings_pane, EXPLORE, 0 },
-    { SLOT_FINDINGS, &accounts_pane, DIFF, 0 },
+    { SLOT_FINDINGS, &diff_explanation_pane, DIFF, 0 },
     { SLOT_FINDINGS, &thread_pairs_pane, PAIRS, 0 },
     { SLOT_WHY, &why_pane, ALWAYS, CAP_TIMES },
     { SLOT_STACK, &stack_pane, ALWAYS, CAP_TIMES },
@@ -77,6 +77,19 @@ void panes_close(struct panes *panes)
     free(panes->items);
 }
 
+void panes_take_arrangement(struct panes *panes, const struct panes *other)
+{
+    struct panes own = *panes;
+    *panes = *other;
+    panes->results = own.results;
+    panes->items = own.items;
+    panes->highlight = own.highlight;
+    panes->overlay = NULL;
+    /* These are of both sides, so they look the same from either. */
+    panes_find(panes, &changes_pane)->scroll = panes_find(other, &changes_pane)->scroll;
+    panes_find(panes, &thread_pairs_pane)->scroll = panes_find(other, &thread_pairs_pane)->scroll;
+}
+
 void panes_refresh(struct panes *panes, const struct rectangle *boxes)
 {
     struct pane *focused = panes_focused(panes);
@@ -116,16 +129,33 @@ bool panes_has(const struct panes *panes, const struct pane_type *type)
     return fits_trace(panes, (size_t)(panes_find(panes, type) - panes->items));
 }
 
-struct pane *panes_at(const struct panes *panes, enum slot slot)
+static struct pane *pane_in_mode(const struct panes *panes, enum slot slot, enum shown_in mode)
 {
-    enum shown_in mode = panes->results->mode == MODE_EXPLORE ? EXPLORE
-                         : shows_pairs(panes->results)        ? PAIRS
-                                                              : DIFF;
     for (size_t i = 0; i < LENGTH(table); i++) {
         if (table[i].slot == slot && (table[i].shown_in & mode) && fits_trace(panes, i))
             return &panes->items[i];
     }
     return NULL;
+}
+
+static bool has_alternative(const struct panes *panes, enum slot slot)
+{
+    return shows_both_sides(panes->results) && (slot == SLOT_THREADS || slot == SLOT_MARKERS);
+}
+
+struct pane *panes_at(const struct panes *panes, enum slot slot)
+{
+    if (panes->results->mode == MODE_EXPLORE ||
+        (panes->keeps_threads && has_alternative(panes, slot)))
+        return pane_in_mode(panes, slot, EXPLORE);
+    return pane_in_mode(panes, slot, shows_pairs(panes->results) ? PAIRS : DIFF);
+}
+
+const struct pane *panes_alternative(const struct panes *panes, enum slot slot)
+{
+    return has_alternative(panes, slot)
+               ? pane_in_mode(panes, slot, panes->keeps_threads ? DIFF : EXPLORE)
+               : NULL;
 }
 
 struct pane *panes_focused(const struct panes *panes)

@@ -3,10 +3,10 @@
 
 #include "pane.h"
 
-extern const struct pane_type accounts_pane, changes_pane, diff_runs_pane, diff_summary_pane,
-    divergences_pane, findings_pane, gaps_pane, help_pane, markers_pane, marks_pane, profile_pane,
-    records_pane, report_pane, runs_pane, stack_pane, statistics_pane, thread_pairs_pane,
-    thread_times_pane, threads_pane, timeline_pane, why_pane;
+extern const struct pane_type changes_pane, diff_explanation_pane, diff_runs_pane,
+    diff_summary_pane, divergences_pane, findings_pane, gaps_pane, help_pane, markers_pane,
+    marks_pane, profile_pane, records_pane, report_pane, runs_pane, stack_pane, statistics_pane,
+    thread_pairs_pane, thread_times_pane, threads_pane, timeline_pane, why_pane;
 
 /* A border that the mouse can move. */
 enum border {
@@ -30,6 +30,7 @@ struct panes {
     enum slot tab;        /* shown under the timeline on a narrow screen */
     enum slot before_why; /* was the tab until the Why pane was opened */
     bool maximised;
+    bool keeps_threads; /* diff mode has Threads and CPU_ID in the place of Summary and Runs */
     enum {
         STACK_AS_USUAL,
         STACK_SHOWN,
@@ -42,6 +43,9 @@ struct panes {
 
 void panes_open(struct panes *panes, struct cursor *cursor, const struct range *range);
 void panes_close(struct panes *panes);
+
+/* Takes over how the user has arranged the panes of a diff's other side. */
+void panes_take_arrangement(struct panes *panes, const struct panes *other);
 
 /* Tells each pane whether it is shown and has the focus, and refreshes it. Call it before each
  * frame, with the slots' boxes. */
@@ -57,6 +61,9 @@ bool panes_has(const struct panes *panes, const struct pane_type *type);
 
 /* Returns the pane that is in a slot in the current mode, or NULL if the trace has none. */
 struct pane *panes_at(const struct panes *panes, enum slot slot);
+
+/* Returns the pane that `keeps_threads` would put in a slot if it were changed, or NULL. */
+const struct pane *panes_alternative(const struct panes *panes, enum slot slot);
 
 /* Returns the pane that keys act on: the overlay, or else the one with the focus. */
 struct pane *panes_focused(const struct panes *panes);

@@ -5,6 +5,7 @@
 #include "../filter.h"
 #include "pane.h"
 #include "record_rows.h"
+#include "side_records.h"
 #include "weft/base/path.h"
 
 enum {
@@ -180,7 +181,7 @@ static struct record_rows rows_of(const struct pane *pane, const struct loaded_r
                                  .is_by_time = filter_is_by_time(filter_of(pane)) };
 }
 
-static void draw(struct pane *pane, const struct canvas *canvas)
+static void draw_one(struct pane *pane, const struct canvas *canvas)
 {
     struct scroll *scroll = &pane->scroll;
     struct loaded_records loaded = loaded_records_of(pane);
@@ -223,7 +224,7 @@ static void scroll_sideways(struct pane *pane, int64_t steps)
     pane->scroll.left = (int)motion_target(motion, (uint64_t)pane->scroll.left, INT16_MAX);
 }
 
-static void point(struct pane *pane, struct pointer pointer)
+static void point_one(struct pane *pane, struct pointer pointer)
 {
     const struct scroll *scroll = &pane->scroll;
     struct loaded_records loaded = loaded_records_of(pane);
@@ -233,7 +234,7 @@ static void point(struct pane *pane, struct pointer pointer)
         cursor_go_to_record(pane->cursor, &loaded.items[index]);
 }
 
-static void move(struct pane *pane, struct motion motion)
+static void move_one(struct pane *pane, struct motion motion)
 {
     struct cursor *cursor = pane->cursor;
     struct location location = cursor->location;
@@ -274,7 +275,7 @@ static struct str512 filter_detail(const struct pane *pane)
         *filter->text.text ? str512_printf("&%s", filter->text.text) : str512_printf("in scope");
     for (enum side side = SIDE_A; side < SIDE_COUNT && pane->results->diff; side++) {
         if (pane->results->diff->sides[side]->runs == filter->record_filter.runs)
-            str512_append(&text, " of the %s", pane->results->diff->sides[side]->name);
+            str512_append(&text, " in %s", pane->results->diff->names.of[side].text);
     }
     if (filter_is_by_time(filter) && !filter->record_filter.runs)
         str512_append(&text, ", by time");
@@ -283,7 +284,7 @@ static struct str512 filter_detail(const struct pane *pane)
     return text;
 }
 
-static struct str512 detail(const struct pane *pane)
+static struct str512 detail_of_one(const struct pane *pane)
 {
     uint32_t stream = pane->cursor->location.stream;
     if (filter_of(pane)->is_set)
@@ -296,6 +297,35 @@ static struct str512 detail(const struct pane *pane)
     bool is_estimated = window && window->stream == stream && window->is_estimated;
     return str512_printf("%s%s", trace_stream_name(pane->results->trace, stream).text,
                          is_estimated ? ", estimated ordinals" : "");
+}
+
+static uint64_t cursor_row(const struct pane *pane)
+{
+    struct loaded_records loaded = loaded_records_of(pane);
+    return loaded.count > 0 ? loaded.row : UNKNOWN;
+}
+
+static const struct one_side one_side = { draw_one, move_one, point_one, detail_of_one,
+                                          cursor_row };
+
+static void draw(struct pane *pane, const struct canvas *canvas)
+{
+    side_records_draw(&one_side, pane, canvas);
+}
+
+static void move(struct pane *pane, struct motion motion)
+{
+    side_records_move(&one_side, pane, motion);
+}
+
+static void point(struct pane *pane, struct pointer pointer)
+{
+    side_records_point(&one_side, pane, pointer);
+}
+
+static struct str512 detail(const struct pane *pane)
+{
+    return side_records_detail(&one_side, pane);
 }
 
 const struct pane_type records_pane = {

@@ -1,4 +1,5 @@
 /* The Pairs pane: the threads of two different runs, in pairs. */
+#include "../sides.h"
 #include "table.h"
 
 static const struct thread_diff *pairs_in(const struct pane *pane)
@@ -11,27 +12,32 @@ static struct view view(const struct pane *pane)
     return view_of_thread_pair_sides(pairs_in(pane));
 }
 
+/* A narrow pane drops the last figures first, and keeps room for the name and the change. */
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
+    enum {
+        KEPT_COLUMNS = 4,
+        NOTE_WIDTH = 20
+    };
     struct thread_pair_columns text = thread_pair_columns(pairs_in(pane));
-    for (const struct text_column *column = text.items; column->key; column++)
-        ADD_COLUMN(columns, column->key, column->heading, column->gap, column->width);
+    for (unsigned i = 0; text.items[i].key; i++) {
+        const struct text_column *column = &text.items[i];
+        bool is_note = !column[1].key;
+        ADD_COLUMN(columns, column->key, column->heading, column->gap,
+                   is_note ? -NOTE_WIDTH : column->width, is_note || i < KEPT_COLUMNS ? 0 : i);
+    }
 }
 
-/* Returns where the pair's thread starts, on the side whose records are open. */
 static struct location location_of(const struct pane *pane, uint64_t index)
 {
-    enum side side = pane->results->diff_result->comparison->recorded_side;
-    struct thread totals = thread_diff_pair(pairs_in(pane), index / SIDE_COUNT).sides[side];
-    const struct thread_ref *thread =
-        snapshot_thread_at(pane->results->snapshot, totals.tid, totals.start_time);
-    return thread ? snapshot_instruction_location(pane->results->snapshot, thread, 0)
-                  : location_nowhere();
+    return index % SIDE_COUNT == pane->results->side
+               ? sides_pair_location(pane->cursor, index / SIDE_COUNT)
+               : location_nowhere();
 }
 
 static void select_row(struct pane *pane, uint64_t index)
 {
-    cursor_go(pane->cursor, location_of(pane, index));
+    sides_go_to_pair(pane->results->sides, index / SIDE_COUNT);
 }
 
 static const char *when_empty(const struct pane *pane)

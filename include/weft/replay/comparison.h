@@ -62,6 +62,7 @@ struct comparison {
     struct subtotals subtotals;
     struct schedule *owned[SIDE_COUNT];
     struct schedule *owned_file_schedule;
+    struct scan *scans[SIDE_COUNT];    /* of the sides that are traces, but not the recording */
     uint64_t unread_lines[SIDE_COUNT]; /* UNKNOWN unless the side is a log */
     struct findings damage;            /* in either side, which may be why they differ */
     struct findings caveats;           /* about the figures of two captures */

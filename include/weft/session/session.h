@@ -27,6 +27,7 @@ struct diff_result {
     struct comparison *comparison;
     struct diff_lanes *lanes;
     struct table *alignment;
+    struct analysis *analyses[SIDE_COUNT];    /* of the sides that have a scan of their own */
     struct text_block summary, notes, tables; /* of what changed between two captures */
     struct error error;
 };

@@ -1,0 +1,100 @@
+#include "diff_status.h"
+
+#include "sides.h"
+
+struct str512 diff_status_title(const struct results *results)
+{
+    struct side_names names = diff_inputs_side_names(results->inputs);
+    struct str512 text =
+        str512_printf("%s against %s", names.of[SIDE_A].text, names.of[SIDE_B].text);
+    if (shows_pairs(results))
+        str512_append(&text, ", showing %s", names.of[results->side].text);
+    return text;
+}
+
+struct str64 diff_status_owner(const struct cursor *cursor)
+{
+    const struct results *results = cursor->results;
+    if (!shows_both_sides(results) || trace_has(results->trace, CAP_THREAD_STREAMS) ||
+        results->inputs->sides[cursor->side].trace == results->trace)
+        return (struct str64){ "" };
+    return str64_printf(" of %s", results->diff->names.of[!cursor->side].text);
+}
+
+struct str512 diff_status_cpu(const struct cursor *cursor)
+{
+    const struct results *results = cursor->results;
+    int64_t own = sides_cpu(results->sides, cursor->side);
+    int64_t other = sides_cpu(results->sides, !cursor->side);
+    struct str512 text = own == NO_ID ? str512_printf("on no known cpu")
+                                      : str512_printf("cpu %s", trace_cpu_name(own).text);
+    if (other != own && other != NO_ID)
+        str512_append(&text, ", but cpu %s in %s", trace_cpu_name(other).text,
+                      results->diff->names.of[!cursor->side].text);
+    return text;
+}
+
+/* Returns ": 602 instructions and 10 CPU_ID markers on another cpu", or the like. */
+static struct str512 differences_text(const struct diff *diff)
+{
+    uint64_t moved = diff->displaced_instructions - diff->benign_instructions;
+    uint64_t markers = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        markers += diff->by_cause[DIVERGENCE_FOREIGN_MARKER][cause];
+    struct str512 text = { "" };
+    if (moved > 0 || markers > 0)
+        text = str512_printf(": %s%s%s on another cpu",
+                             moved > 0 ? text_counted(moved, "instruction").text : "",
+                             moved > 0 && markers > 0 ? " and " : "",
+                             markers > 0 ? text_counted(markers, "CPU_ID marker").text : "");
+    static const char *const words[DIVERGENCE_KINDS] = {
+        [DIVERGENCE_ORDER] = "in another order",
+        [DIVERGENCE_MISSING] = "missing from ",
+        [DIVERGENCE_EXTRA] = "extra in ",
+    };
+    for (enum divergence_kind kind = DIVERGENCE_ORDER; kind < DIVERGENCE_KINDS; kind++) {
+        if (diff->instructions[kind] > 0)
+            str512_append(&text, "%s %s %s%s", *text.text ? "," : ":",
+                          text_counted(diff->instructions[kind], "instruction").text, words[kind],
+                          kind == DIVERGENCE_ORDER ? "" : diff->names.of[SIDE_B].text);
+    }
+    return text;
+}
+
+static struct verdict verdict_on_schedules(const struct diff *diff, int width)
+{
+    enum equality equality = diff_equality(diff);
+    if (equality == EQUALITY_UNKNOWN && diff->compared_instructions == 0)
+        return (struct verdict){ { "nothing compared" }, ROLE_NOTE };
+    struct str64 share = diff_compared_share(diff);
+    struct str512 limits = str512_printf("%s%s", diff->is_damaged ? ", damaged" : "",
+                                         diff->lacks_windows ? ", first window only" : "");
+    if (*share.text && (equality != EQUALITY_DIFFERENT || diff->uncompared_instructions > 0))
+        str512_append(&limits, ", %s compared", share.text);
+    if (equality == EQUALITY_EQUAL)
+        return (struct verdict){ str512_printf("equal%s", limits.text), ROLE_GOOD };
+    if (equality == EQUALITY_UNKNOWN)
+        return (struct verdict){ str512_printf("no verdict%s", limits.text), ROLE_ERROR };
+    struct str512 text = str512_printf("different%s%s", differences_text(diff).text, limits.text);
+    if (canvas_measure(text.text) > width)
+        text = str512_printf("different in %s%s", text_counted(diff->group_count, "place").text,
+                             limits.text);
+    return (struct verdict){ text, ROLE_ERROR };
+}
+
+struct verdict diff_status_verdict(const struct results *results, int width)
+{
+    static const char *const of_runs[] = { [EQUALITY_UNKNOWN] = "too little compared",
+                                           [EQUALITY_EQUAL] = "equal totals",
+                                           [EQUALITY_DIFFERENT] = "different runs" };
+    const struct comparison *comparison = results->diff_result->comparison;
+    if (comparison->diff)
+        return verdict_on_schedules(comparison->diff, width);
+    uint64_t notable = comparison->capture_diff ? comparison->capture_diff->notable_count : 0;
+    if (notable > 0)
+        return (struct verdict){ str512_printf("different runs: %s",
+                                               text_counted(notable, "notable change").text),
+                                 ROLE_WARNING };
+    return (struct verdict){ str512_printf("%s", of_runs[comparison->thread_diff.equality]),
+                             ROLE_NOTE };
+}

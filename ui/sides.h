@@ -1,0 +1,74 @@
+/* The records of both sides of a diff, and what keeps them level.
+ *
+ * Each side has a cursor, a filter and a Records pane. Those of the trace that was opened are the
+ * *main* ones. Any other side gets its own, in a trace of its own if it has one.
+ *
+ * Two schedules of one run have the same instructions, so all cursors stay on the same record.
+ * A replay shows that in its core file, and a schedule without records among what it runs on that
+ * cpu. Two different runs have only their threads in common, so their cursors move freely. */
+#pragma once
+
+#include "filter.h"
+#include "panes/pane.h"
+
+struct side_view {
+    struct pane *records; /* with the side's cursor and results; its state is the filter */
+    uint64_t seen_moves;  /* of that cursor */
+    enum {
+        LEVEL,           /* on the leader's record, or as near as it gets */
+        ON_INSTRUCTION,  /* on that record's instruction, until the records around it are read */
+        PAST_INSTRUCTION /* likewise on the next, as a switch may come between */
+    } progress;
+};
+
+/* A record, as any trace of the same run can find it. */
+struct shared_record {
+    int64_t tid;
+    uint64_t instruction; /* the thread's own, at or before it */
+    enum record_kind kind;
+    uint64_t rank; /* how many of that kind lie between the instruction and it */
+};
+
+struct sides {
+    struct side_view main;
+    struct side_view others[SIDE_COUNT]; /* zeroed for a side that `main` shows */
+    struct side_view *leader;            /* the others follow its cursor */
+    struct shared_record wanted;         /* at that cursor */
+    bool is_stale;                       /* `wanted` is yet to be read */
+    enum side shown_run;                 /* of two different runs, the one that fills the screen */
+    bool is_split;                       /* Records showed both sides in the last frame */
+};
+
+/* Returns true if a side has records of its own, or in an order of its own. */
+bool side_needs_view(const struct results *results, enum side side);
+
+struct side_view *sides_view(struct sides *sides, enum side side);
+
+/* Returns the side that a cursor is on. */
+static inline enum side sides_current(const struct cursor *cursor)
+{
+    return cursor->results->diff ? cursor->side : cursor->results->side;
+}
+
+/* Puts the cursor on a side. For two different runs, that one then fills the screen. */
+void sides_choose(struct cursor *cursor, enum side side);
+
+/* The same for the other side, or says why there is none. */
+void sides_switch(struct cursor *cursor);
+
+/* Brings the other cursors level with `cursor`, which is on the screen, or that with the leader's.
+ * Call it before each frame, and after each key. */
+void sides_follow(struct sides *sides, const struct cursor *cursor);
+
+/* Returns the cpu on which a schedule has the main cursor's record, or NO_ID. */
+int64_t sides_cpu(struct sides *sides, enum side side);
+
+/* Moves the cursors of two different runs to the starts of a pair's threads. */
+void sides_go_to_pair(struct sides *sides, uint64_t index);
+
+/* Moves the cursors of two captures to the longest waits of what changed most, if that is notable,
+ * and shows the capture that has more of it. */
+void sides_go_to_change(struct sides *sides);
+
+/* Returns where a pair's thread starts in the run of a cursor, or nowhere. */
+struct location sides_pair_location(const struct cursor *cursor, uint64_t index);
