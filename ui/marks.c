@@ -35,9 +35,9 @@ static const struct mark *current_mark(const struct marks *marks)
 bool marks_read(struct marks *marks)
 {
     struct error error;
-    char letter = current_mark(marks) ? current_mark(marks)->letter : '\0';
+    struct mark before = current_mark(marks) ? *current_mark(marks) : (struct mark){ 0 };
     bool is_read = mark_files_read(&marks->files, &marks->list, &error);
-    make_current(marks, letter);
+    make_current(marks, before.letter);
     if (!is_read)
         status_warn(marks->cursor->status, "%s", error.message);
     return is_read;

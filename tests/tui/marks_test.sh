@@ -115,3 +115,12 @@ test_a_theme_of_the_release_gets_the_roles_that_it_lacks() {
     types ":theme ./based.ini"
     await has colours "$dark"
 }
+
+# Users' themes get their newer roles from these.
+test_each_built_in_theme_has_every_role() {
+    local theme roles
+    roles=$(sed -n 's/^ROLE([A-Z_]*, "\([^"]*\)").*/\1/p' "$ROOT/ui/roles.def" | sort)
+    for theme in "$ROOT"/themes/*.ini; do
+        same "$(sed -n '/^\[roles]/,/^\[threads]/s/^\([a-z][^ ]*\) *=.*/\1/p' "$theme" | sort)" "$roles"
+    done
+}
