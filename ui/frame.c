@@ -117,10 +117,9 @@ static struct tab_style tab_style(const struct panes *panes, const struct layout
     struct tab_style style = { true, true };
     if (draw_tabs(panes, layout, &endless, style, SLOT_WHY) < panes->area.width)
         return style;
-    style.has_detail = false;
-    bool keeps_names = !chosen->column && !chosen->pattern && layout->tabbed != SLOT_WHY &&
-                       draw_tabs(panes, layout, &endless, style, SLOT_WHY) < panes->area.width;
-    return keeps_names ? style : (struct tab_style){ .has_detail = true };
+    style.has_detail = chosen->column || chosen->pattern || layout->tabbed == SLOT_WHY;
+    style.has_names = draw_tabs(panes, layout, &endless, style, SLOT_WHY) < panes->area.width;
+    return style;
 }
 
 enum slot frame_tab_at(const struct panes *panes, const struct layout *layout, int column)
@@ -142,11 +141,10 @@ static void draw_position(const struct pane *pane, const struct canvas *canvas,
     uint64_t shown = (uint64_t)scroll->height;
     if (scroll->height <= 0 || scroll->count <= shown)
         return;
-    uint64_t track = (uint64_t)(box->height - 2 - scroll->first_y);
-    uint64_t length = max_u64(scale_u64(track, shown, scroll->count), 1);
-    uint64_t start = scale_u64(track - length, scroll->top, scroll->count - shown);
-    for (uint64_t y = start; y < start + length && length < track; y++)
-        canvas_text(canvas, box->x + box->width - 1, box->y + 1 + scroll->first_y + (int)y,
+    uint64_t length = max_u64(scale_u64(shown, shown, scroll->count), 1);
+    uint64_t start = scale_u64(shown - length, scroll->top, scroll->count - shown);
+    for (uint64_t y = start; y < start + length && length < shown; y++)
+        canvas_text(canvas, box->x + box->width - 1, scroll->bar_y - canvas->area.y + (int)y,
                     ROLE_FAINT, "┃");
     if (pane->slot == SLOT_STACK) /* its title counts frames, which not all its rows are */
         return;
