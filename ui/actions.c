@@ -8,6 +8,7 @@
 #include "panes/profile.h"
 #include "panes/stack.h"
 #include "panes/thread_rows.h"
+#include "panes/timeline/pane.h"
 #include "scope.h"
 
 enum {
@@ -71,7 +72,7 @@ static void move_columns(struct explorer *explorer, struct request request)
 {
     if (explorer->panes.overlay || !trace_has(explorer->results.trace, CAP_TIMES))
         pan(explorer, request);
-    else
+    else if (!timeline_pane_step_tiles(panes_focused(&explorer->panes), repeated(request)))
         timeline_move_cursor(&explorer->timeline, repeated(request), false);
 }
 
@@ -80,9 +81,9 @@ static void zoom(struct explorer *explorer, struct request request)
     timeline_zoom(&explorer->timeline, repeated(request));
 }
 
-static void cycle_lanes(struct explorer *explorer)
+static void toggle_pin(struct explorer *explorer)
 {
-    timeline_cycle_lanes(&explorer->results, &explorer->cursor);
+    timeline_toggle_pin(&explorer->timeline, explorer->panes.focus != SLOT_TIMELINE);
 }
 
 static void step_violations(struct explorer *explorer, struct request request)

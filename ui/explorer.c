@@ -4,6 +4,7 @@
 
 #include "explorer_private.h"
 #include "jumps.h"
+#include "panes/timeline/pane.h"
 #include "scope.h"
 #include "site_job.h"
 #include "start.h"
@@ -136,7 +137,8 @@ static void connect_parts(struct explorer *explorer)
                                    .cursor = cursor,
                                    .range.cursor = cursor,
                                    .question.results = &explorer->results,
-                                   .followed_tid = NO_ID };
+                                   .followed_tid = NO_ID,
+                                   .rows = { .results = &explorer->results, .cursor = cursor } };
     explorer->filter =
         (struct filter){ .cursor = cursor,
                          .scope = WHOLE_SCOPE,
@@ -148,6 +150,8 @@ static void connect_parts(struct explorer *explorer)
     explorer->mouse = (struct mouse){ .panes = panes, .timeline = timeline };
     panes_open(panes, cursor, &timeline->range);
     panes_find(panes, &timeline_pane)->state = timeline;
+    legend_pane_connect(panes_find(panes, &legend_pane), panes_find(panes, &timeline_pane),
+                        &explorer->settings);
     panes_find(panes, &why_pane)->state = timeline;
     panes_find(panes, &records_pane)->state = &explorer->filter;
     panes_find(panes, &marks_pane)->state = &explorer->marks;
@@ -266,7 +270,7 @@ static bool refresh(struct explorer *first, struct explorer *explorer, struct er
     share_scope(explorer);
     if (explorer->cursor.pending_jump == PENDING_START && results->snapshot->complete)
         start_cursor(&explorer->cursor);
-    timeline_take_lanes(results, &explorer->cursor);
+    timeline_rows_refresh(&explorer->timeline.rows);
     steps_refresh(&explorer->steps);
     keys_refresh(explorer);
     site_job_refresh(results, &explorer->status);
@@ -381,7 +385,7 @@ static bool close_parts(struct explorer *explorer, unsigned timeout_ms)
     cursor_clear(&explorer->cursor);
     stacks_close(explorer->results.stacks);
     names_clear(&explorer->prompt.history);
-    lanes_free(explorer->results.chosen_lanes);
+    timeline_rows_clear(&explorer->timeline.rows);
     report_columns_clear(&explorer->results.report_columns);
     return true;
 }

@@ -14,7 +14,6 @@
  * and a long message takes its rows only from the panes at the bottom. */
 #include "layout.h"
 
-#include "panes/chain_lanes.h"
 #include "panes/table.h"
 
 enum {
@@ -50,9 +49,6 @@ static int clamp(int least, int wanted, int most)
 static int wanted_rows(const struct panes *panes, enum slot slot, int width)
 {
     const struct pane *pane = panes_at(panes, slot);
-    if (slot == SLOT_TIMELINE)
-        return (int)min_u64(timeline_row_count(panes->results), ALL_ROWS) +
-               chain_lane_count(pane->state) + 2;
     if (pane->type->wanted_rows)
         return pane->type->wanted_rows(pane, width);
     /* Else it is no list, or its rows have yet to come. */

@@ -1,41 +1,39 @@
 #include "timeline.h"
 
-static const struct diff_lanes *paired_lanes(const struct results *results)
+#include <math.h>
+
+struct timeline_rows *timeline_rows(struct timeline *timeline)
 {
-    return shows_both_sides(results) ? results->diff_result->lanes : NULL;
+    timeline_rows_update(&timeline->rows);
+    return &timeline->rows;
 }
 
-size_t timeline_row_count(const struct results *results)
+static enum lane_subject shown_subject(const struct results *results)
 {
-    const struct diff_lanes *paired = paired_lanes(results);
-    return paired ? paired->cpus.count * SIDE_COUNT : shown_lanes(results)->list.count;
+    return shows_both_sides(results) ? LANES_OF_CPUS : shown_lanes(results)->subject;
 }
 
-struct timeline_row timeline_row(const struct results *results, size_t index)
+static bool is_same_row(const struct timeline_row *a, const struct timeline_row *b)
 {
-    const struct diff_lanes *paired = paired_lanes(results);
-    const struct lanes *own = shown_lanes(results);
-    if (!paired)
-        return (struct timeline_row){ own->list.items[index].id, SIDE_A, own, NULL };
-    enum side side = (enum side)(index % SIDE_COUNT);
-    return (struct timeline_row){ paired->cpus.items[index / SIDE_COUNT], side, paired->work[side],
-                                  paired->marks[side] };
+    return lane_key_equal(a->lane, b->lane) && a->id == b->id && a->side == b->side &&
+           a->spans == b->spans;
 }
 
-/* Returns a lane's row on the cursor's side, or SIZE_MAX. */
-static size_t row_of_lane(const struct cursor *cursor, int64_t lane)
+size_t timeline_cursor_row(struct timeline *timeline)
 {
-    for (size_t i = 0; i < timeline_row_count(cursor->results); i++) {
-        struct timeline_row row = timeline_row(cursor->results, i);
-        if (row.lane == lane && (!row.marks || row.side == cursor->side))
-            return i;
+    const struct timeline_rows *rows = timeline_rows(timeline);
+    if (timeline->picked_moves == timeline->cursor->moves &&
+        timeline->picked.side == timeline->cursor->side) {
+        for (size_t i = rows->list.count; i-- > 0;) {
+            if (is_same_row(&rows->list.items[i], &timeline->picked))
+                return i;
+        }
+        size_t of_closed_track = timeline_rows_find(rows, timeline->picked.lane);
+        if (of_closed_track != SIZE_MAX)
+            return of_closed_track;
     }
-    return SIZE_MAX;
-}
-
-size_t timeline_cursor_row(const struct cursor *cursor)
-{
-    return row_of_lane(cursor, cursor->lane);
+    return timeline_rows_find(
+        rows, (struct lane_key){ shown_subject(timeline->results), timeline->cursor->lane });
 }
 
 uint64_t timeline_origin(const struct results *results)
@@ -156,37 +154,86 @@ void timeline_zoom_to_whole(struct timeline *timeline)
     timeline->zoom.ticks_per_column = 0;
 }
 
-/* Puts the cursor at a time in a row, and the other panes on what ran there within a column of so
- * many ticks, or nearest to it. */
+/* Moves the other panes to what ran in a lane within some times, or nearest to a time. Returns
+ * false if the lane has nothing within those. */
+static bool go_to_work(struct cursor *cursor, const struct timeline_row *row, struct interval times,
+                       uint64_t time)
+{
+    const struct lane *lane = row->spans ? lanes_find(row->spans, row->id) : NULL;
+    struct span span;
+    if (!lane)
+        return false;
+    bool is_found = lanes_sample(row->spans, lane, times.first, times.last + 1, &span);
+    if (!is_found)
+        span = lanes_nearest(row->spans, lane, time);
+    if (span.tid == NO_ID) { /* the cpu idles, so take the run at the nearer end of that */
+        bool is_before =
+            span.start > lane->start_time &&
+            (time <= span.start + (span.end - span.start) / 2 || span.end >= lane->end_time);
+        span = lanes_nearest(row->spans, lane, is_before ? span.start - 1 : span.end);
+        is_found = false;
+    }
+    const struct thread_ref *thread =
+        snapshot_thread_at(cursor->results->snapshot, span.tid, span.start);
+    if (span.entry != UNKNOWN && !span_is_wait(&span))
+        cursor_go_to_entry(cursor, span.entry);
+    else if (thread)
+        cursor_go_to_thread(cursor, thread, time);
+    return is_found;
+}
+
+/* Says in full what a track or a thread's wait has within some times, since a bar may lack room. */
+static void describe(struct timeline *timeline, const struct timeline_row *row,
+                     struct interval times)
+{
+    const struct snapshot *snapshot = timeline->results->snapshot;
+    const struct lane *lane = row->spans ? lanes_find(row->spans, row->id) : NULL;
+    struct span span;
+    status_clear(timeline->cursor->status);
+    if (!lane || !lanes_sample(row->spans, lane, times.first, times.last + 1, &span) ||
+        !(row->is_track || span_is_wait(&span)))
+        return;
+    struct str512 what = str512_printf("%s", span_state_name(&span));
+    if (span.kind == SPAN_NAMED)
+        what = track_span_name(snapshot, &span);
+    else if (span.kind == SPAN_LEVEL)
+        what = str512_printf(
+            "%s %s",
+            row->kind == TRACK_COUNTER
+                ? track_span_name(snapshot, &span).text
+                : text_skip_blanks(timeline_row_label(&timeline->rows, row, INT16_MAX).text),
+            track_level_text(row->kind, span.level).text);
+    status_info(timeline->cursor->status, "%s: %s from %s", what.text,
+                clock_duration_text(&snapshot->trace->clock, span.end - span.start).text,
+                snapshot_time_text(snapshot, span.start).text);
+}
+
+/* Puts the cursor at a time in a row, and the other panes on what ran in its lane within a column
+ * of so many ticks. */
 static void point_within(struct timeline *timeline, size_t index, uint64_t time, uint64_t ticks)
 {
-    struct timeline_row row = timeline_row(timeline->results, index);
-    const struct lane *lane = lanes_find(row.work, row.lane);
-    bool is_empty = true;
-    if (lane) {
-        uint64_t column = time - sat_sub(time, timeline_window(timeline).start) % ticks;
-        struct span span;
-        is_empty = !lanes_sample(row.work, lane, column, sat_add(column, ticks), &span);
-        if (is_empty)
-            span = lanes_nearest(row.work, lane, time);
-        const struct thread_ref *thread =
-            snapshot_thread_at(timeline->results->snapshot, span.tid, span.start);
-        if (span.entry != UNKNOWN)
-            cursor_go_to_entry(timeline->cursor, span.entry);
-        else if (thread)
-            cursor_go_to_thread(timeline->cursor, thread, time);
-    }
-    timeline->cursor->time = time;
-    timeline->cursor->is_beside_work = is_empty;
-    timeline->cursor->lane = row.lane;
-    timeline->cursor->side = row.side;
+    const struct timeline_row *row = &timeline_rows(timeline)->list.items[index];
+    const struct timeline_row *lane = row;
+    struct cursor *cursor = timeline->cursor;
+    while (lane->is_track)
+        lane--;
+    uint64_t start = time - sat_sub(time, timeline_window(timeline).start) % ticks;
+    struct interval column = { start, sat_add(start, ticks) - 1 };
+    bool is_on_work = go_to_work(cursor, lane, column, time);
+    describe(timeline, row, column);
+    cursor->time = time;
+    cursor->is_beside_work = !is_on_work;
+    cursor->side = row->side;
+    if (row->lane.subject == shown_subject(timeline->results))
+        cursor->lane = row->lane.id;
+    timeline->picked = *row;
+    timeline->picked_moves = cursor->moves;
 }
 
 bool timeline_point_on_cpu(struct timeline *timeline, int64_t cpu, uint64_t time)
 {
-    bool has_cpus =
-        paired_lanes(timeline->results) || shown_lanes(timeline->results)->subject == LANES_OF_CPUS;
-    size_t index = has_cpus ? row_of_lane(timeline->cursor, cpu) : SIZE_MAX;
+    size_t index =
+        timeline_rows_find(timeline_rows(timeline), (struct lane_key){ LANES_OF_CPUS, cpu });
     if (index != SIZE_MAX)
         point_within(timeline, index, time, 1);
     return index != SIZE_MAX;
@@ -213,7 +260,7 @@ void timeline_point(struct timeline *timeline, size_t index, uint64_t time)
 void timeline_move_cursor(struct timeline *timeline, int64_t columns, bool pan)
 {
     struct zoom window = timeline_window(timeline);
-    size_t row = timeline_cursor_row(timeline->cursor);
+    size_t row = timeline_cursor_row(timeline);
     uint64_t time = timeline->cursor->time == UNKNOWN ? window.start : timeline->cursor->time;
     if (pan)
         timeline->zoom.start = shifted(window.start, columns, window.ticks_per_column);
@@ -223,7 +270,7 @@ void timeline_move_cursor(struct timeline *timeline, int64_t columns, bool pan)
     if (followed) {
         cursor_go_to_thread(timeline->cursor, followed, time);
         timeline->cursor->time = time;
-    } else if (timeline_row_count(timeline->results) > 0) {
+    } else if (timeline_rows(timeline)->list.count > 0) {
         timeline_point(timeline, row == SIZE_MAX ? 0 : row, time);
     }
 }
@@ -242,65 +289,56 @@ void timeline_select_row(struct timeline *timeline, size_t index)
     timeline_point(timeline, index, timeline->cursor->time == UNKNOWN ? 0 : timeline->cursor->time);
 }
 
-struct lanes_job {
-    struct job job;
-    const struct snapshot *snapshot;
-    enum lane_subject subject;
-    struct lanes *lanes;
-};
-
-static void lay_out(struct job *job, struct progress_cb progress)
+/* Returns the part of the trace that is in the window. */
+static struct interval times_in_view(const struct timeline *timeline)
 {
-    struct lanes_job *lanes_job = (struct lanes_job *)job;
-    (void)progress;
-    lanes_job->lanes = lanes_of_snapshot(lanes_job->snapshot, lanes_job->subject, NULL);
+    struct zoom window = timeline_window(timeline);
+    uint64_t end = sat_add(window.start, sat_mul(window.ticks_per_column, columns_of(timeline)));
+    return (struct interval){ window.start, within_trace(timeline, end - 1) };
 }
 
-static void clear_lanes_job(struct job *job)
+double timeline_load_in_view(const struct timeline *timeline, const struct timeline_row *row)
 {
-    lanes_free(((struct lanes_job *)job)->lanes);
+    const struct lanes *lanes = row->spans;
+    const struct lane *lane = lanes_find(lanes, row->id);
+    struct interval times = times_in_view(timeline);
+    uint64_t from = max_u64(lane->start_time, times.first);
+    uint64_t to = min_u64(lane->end_time, times.last + 1);
+    if (lanes->has_exact_runs && sat_sub(to, from) <= (times.last - times.first) / 2)
+        return NAN;
+    return lanes_load(lanes, lane, times.first, times.last + 1);
 }
 
-static void use_lanes(struct results *results, struct cursor *cursor, struct lanes *lanes)
+void timeline_cycle_lanes(struct timeline *timeline)
 {
-    uint64_t time = cursor->time;
-    lanes_free(results->chosen_lanes);
-    results->chosen_lanes = lanes;
-    status_clear(cursor->status);
-    cursor_update_lane(cursor);
-    cursor->time = time;
+    timeline->picked_moves = UNKNOWN;
+    timeline_rows_cycle_lanes(&timeline->rows);
 }
 
-void timeline_cycle_lanes(struct results *results, struct cursor *cursor)
+/* The cursor goes to the busiest lane, which would else be out of view. */
+void timeline_toggle_order(struct timeline *timeline)
 {
-    enum lane_subject usual = results->analysis->lanes->subject;
-    enum lane_subject subject = shown_lanes(results)->subject;
-    bool has_nodes = usual == LANES_OF_CPUS && trace_has(results->trace, CAP_NUMA_NODES);
-    if (results->mode == MODE_DIFF || results->options->driver) {
-        status_info(cursor->status, "With a second schedule, lanes are cpus.");
-    } else if (!results->snapshot->complete) {
-        status_info(cursor->status, "That needs the whole trace to be read; try again then.");
-    } else if (usual == LANES_OF_THREADS) {
-        status_info(cursor->status, "The trace names no cpu, so lanes can only be threads.");
-    } else if (subject == usual || (subject == LANES_OF_THREADS && has_nodes)) {
-        struct lanes_job *lanes_job = memory_zeroed(1, sizeof *lanes_job);
-        *lanes_job = (struct lanes_job){ { lay_out, clear_lanes_job },
-                                         results->snapshot,
-                                         subject == usual ? LANES_OF_THREADS : LANES_OF_NODES,
-                                         NULL };
-        job_runner_submit(results->runners[JOB_LANES], &lanes_job->job);
-        status_info(cursor->status, "Laying out the lanes…");
-    } else {
-        use_lanes(results, cursor, NULL);
-    }
+    timeline_rows_toggle_order(&timeline->rows, times_in_view(timeline));
+    const struct timeline_rows *rows = timeline_rows(timeline);
+    if (rows->is_by_load && rows->pinned < rows->list.count)
+        timeline_select_row(timeline, rows->pinned);
 }
 
-void timeline_take_lanes(struct results *results, struct cursor *cursor)
+void timeline_toggle_heat_map(struct timeline *timeline)
 {
-    struct lanes_job *lanes_job = job_runner_take(results->runners[JOB_LANES]);
-    if (!lanes_job)
-        return;
-    use_lanes(results, cursor, lanes_job->lanes);
-    lanes_job->lanes = NULL;
-    job_free(&lanes_job->job);
+    timeline_rows_toggle_heat_map(&timeline->rows);
+}
+
+void timeline_toggle_pin(struct timeline *timeline, bool of_thread)
+{
+    const struct thread_ref *thread = cursor_thread(timeline->cursor);
+    size_t index = timeline_cursor_row(timeline);
+    if (of_thread && thread)
+        timeline_rows_toggle_pin(&timeline->rows,
+                                 (struct lane_key){ LANES_OF_THREADS, thread->tid });
+    else if (!of_thread && index != SIZE_MAX)
+        timeline_rows_toggle_pin(&timeline->rows, timeline->rows.list.items[index].lane);
+    else
+        status_info(timeline->cursor->status, "The cursor is on no %s.",
+                    of_thread ? "thread" : "lane");
 }

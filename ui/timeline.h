@@ -1,7 +1,8 @@
-/* The timeline's rows and its window on time, and moving in both. panes/timeline.c draws it. */
+/* The timeline's window on time, and moving in that and among its rows. panes/timeline draws it. */
 #pragma once
 
 #include "range.h"
+#include "timeline_rows.h"
 #include "why.h"
 
 struct zoom {
@@ -18,21 +19,20 @@ struct timeline {
     struct why_question question;
     int64_t followed_tid;                   /* or NO_ID */
     uint64_t revealed_moves, revealed_time; /* the cursor's, when it was last brought into view */
+    struct timeline_rows rows;
+    struct timeline_row picked; /* the row that the cursor was put on, which may be a track */
+    uint64_t picked_moves;      /* the cursor's by then; after another move it is on its lane */
+    int width, height;          /* of the pane, as of the last frame */
 };
 
-/* A row of the timeline. In diff mode each cpu has two. */
-struct timeline_row {
-    int64_t lane;
-    enum side side;
-    const struct lanes *work;
-    const struct lanes *marks; /* or NULL */
-};
+/* Returns the rows as they are now. */
+struct timeline_rows *timeline_rows(struct timeline *timeline);
 
-size_t timeline_row_count(const struct results *results);
-struct timeline_row timeline_row(const struct results *results, size_t index);
+/* Returns the cursor's row, or SIZE_MAX if it is in none. */
+size_t timeline_cursor_row(struct timeline *timeline);
 
-/* Returns the row of the cursor's lane, or SIZE_MAX if it is in none. */
-size_t timeline_cursor_row(const struct cursor *cursor);
+/* Returns a lane's load in the window; NAN if most of that time was not recorded for it. */
+double timeline_load_in_view(const struct timeline *timeline, const struct timeline_row *row);
 
 /* Returns the time at which the axis starts. */
 uint64_t timeline_origin(const struct results *results);
@@ -73,8 +73,10 @@ bool timeline_point_on_cpu(struct timeline *timeline, int64_t cpu, uint64_t time
 /* Follows the cursor's thread, or stops: the cursor changes lanes with it, and the others fade. */
 void timeline_toggle_following(struct timeline *timeline);
 
-/* Goes from the default lanes to threads, to NUMA nodes, and back. A job lays them out. */
-void timeline_cycle_lanes(struct results *results, struct cursor *cursor);
+/* These change the rows; see timeline_rows.h. The order is by the load in the window. */
+void timeline_cycle_lanes(struct timeline *timeline);
+void timeline_toggle_order(struct timeline *timeline);
+void timeline_toggle_heat_map(struct timeline *timeline);
 
-/* Takes the lanes once they are laid out. Call it before each frame. */
-void timeline_take_lanes(struct results *results, struct cursor *cursor);
+/* Pins or unpins the cursor's lane, or else the lane of its thread. */
+void timeline_toggle_pin(struct timeline *timeline, bool of_thread);

@@ -1,11 +1,13 @@
 #include "weft/analysis/lanes.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "lane_summaries.h"
+
 enum {
     MAX_OPEN_SPANS = 8,
-    MAX_SAMPLES = 8,
 };
 
 struct lanes *lanes_new(enum lane_subject subject, struct pager *pager)
@@ -22,6 +24,7 @@ void lanes_free(struct lanes *lanes)
     if (!lanes)
         return;
     table_free(lanes->spans);
+    table_free(lanes->summaries);
     free(lanes->list.items);
     free(lanes);
 }
@@ -66,20 +69,17 @@ static void close_span(struct sweep *sweep, size_t index)
             (sweep->open_count - index) * sizeof(struct span));
 }
 
-static uint64_t running_until(const struct span *span, uint64_t time)
+static void append_visible(struct lanes *lanes, const struct span *span)
 {
-    return span->running_before +
-           (span->kind == SPAN_RUNNING ? sat_sub(min_u64(time, span->end), span->start) : 0);
-}
-
-static void append_visible(struct lanes *lanes, struct span *span)
-{
-    span->running_before = lanes->running_ticks;
-    lanes->running_ticks = running_until(span, span->end);
     uint64_t row = table_count(lanes->spans);
     if (lanes->list.count == 0 || VECTOR_LAST(&lanes->list).id != span->lane)
-        VECTOR_PUSH(&lanes->list, (struct lane){ span->lane, row, row });
-    VECTOR_LAST(&lanes->list).end++;
+        VECTOR_PUSH(&lanes->list, (struct lane){ span->lane, row, row, .start_time = span->start });
+    struct lane *lane = &VECTOR_LAST(&lanes->list);
+    lane->end++;
+    lane->end_time = span->end;
+    lane->lowest = fmin(lane->lowest, span_level(span));
+    lane->highest = fmax(lane->highest, span_level(span));
+    lane->area += span_level(span) * (double)(span->end - span->start);
     table_append(lanes->spans, span);
 }
 
@@ -120,6 +120,7 @@ void lanes_finish(struct lanes *lanes)
     }
     sweep_until(&sweep, UNKNOWN);
     table_free(added);
+    lanes_summarise(lanes);
 }
 
 int64_t lanes_lane_of(const struct lanes *lanes, const struct snapshot *snapshot,
@@ -164,8 +165,46 @@ static void add_idle_runs(struct lanes *lanes, const struct snapshot_stream *str
     for (uint64_t row = 0; row < stream->summary.entry_count; row++) {
         struct index_entry entry = index_entry_at(stream->entries, row);
         if (entry.tid == NO_ID)
-            lanes_add(lanes, (struct span){ entry.cpu, entry.time, entry.end_time, NO_ID, UNKNOWN,
+            lanes_add(lanes, (struct span){ entry.cpu,
+                                            entry.time,
+                                            entry.end_time,
+                                            { NO_ID },
+                                            UNKNOWN,
                                             .kind = SPAN_WAITING });
+    }
+}
+
+static enum span_kind kind_of_sleep(const struct wait *wait)
+{
+    if (wait->flags & WAIT_IN_CALL)
+        return SPAN_SLEEPING;
+    switch (wait->state) {
+    case WAIT_STATE_UNKNOWN:
+        return SPAN_WAITING;
+    case WAIT_STATE_RUNNABLE:
+        return SPAN_RUNNABLE;
+    case WAIT_STATE_UNINTERRUPTIBLE:
+        return SPAN_BLOCKED;
+    default:
+        return SPAN_SLEEPING;
+    }
+}
+
+/* Adds each wait's sleep and delay. A part in which the thread may have run stays unknown. */
+static void add_waits(struct lanes *lanes, const struct snapshot *snapshot)
+{
+    struct wait wait;
+    for (uint64_t row = 0; snapshot_wait(snapshot, row + 1, &wait); row++) {
+        uint64_t ready =
+            min_u64(wait.flags & WAIT_IN_CALL ? UNKNOWN : wait.ready_time, wait.end_time);
+        struct span sleep = { wait.tid, wait.start_time,     ready, { wait.tid },
+                              row,      kind_of_sleep(&wait) };
+        struct span delay = { wait.tid, ready, wait.end_time, { wait.tid }, row, SPAN_RUNNABLE };
+        sleep.entry = span_is_wait(&sleep) ? row : UNKNOWN;
+        if (sleep.start < sleep.end && !(wait.doubts & DOUBT_SLEEP))
+            lanes_add(lanes, sleep);
+        if (delay.start < delay.end && !(wait.doubts & DELAY_DOUBTS & ~DOUBT_WOKEN_TWICE))
+            lanes_add(lanes, delay);
     }
 }
 
@@ -225,10 +264,15 @@ struct lanes *lanes_of_snapshot(const struct snapshot *snapshot, enum lane_subje
         if (snapshot->streams[i].summary.entry_count == 0)
             lanes_add(lanes, (struct span){ lanes_lane_of(lanes, snapshot, &head),
                                             stream->time - snapshot->streams[i].clock_shift,
-                                            UNKNOWN, stream->tid, UNKNOWN, SPAN_EXPECTED, 0 });
+                                            UNKNOWN,
+                                            { stream->tid },
+                                            UNKNOWN,
+                                            SPAN_EXPECTED });
     }
     if (lanes->has_exact_runs && subject == LANES_OF_CPUS)
         add_idle_runs(lanes, &snapshot->streams[0]);
+    if (subject == LANES_OF_THREADS)
+        add_waits(lanes, snapshot);
     if (expected)
         add_expected(lanes, snapshot, expected);
     lanes_finish(lanes);
@@ -248,73 +292,22 @@ static bool ends_by(const void *row, const void *time)
     return ((const struct span *)row)->end <= *(const uint64_t *)time;
 }
 
-static bool starts_before(const void *row, const void *time)
-{
-    return ((const struct span *)row)->start < *(const uint64_t *)time;
-}
-
-static bool has_run_less(const void *row, const void *ticks)
-{
-    return running_until(row, UNKNOWN) <= *(const uint64_t *)ticks;
-}
-
-/* Finds the run at the midpoint of the running time in rows [first, end), if any. Sampling by row
- * could hit only idle spans, or only short runs beside a long one. */
-static void find_middle_run(const struct lanes *lanes, uint64_t first, uint64_t end,
-                            struct span *span)
-{
-    struct span tail = span_at(lanes->spans, end - 1);
-    uint64_t before = span_at(lanes->spans, first + 1).running_before;
-    uint64_t middle = before + (tail.running_before - before) / 2;
-    if (span->kind == SPAN_RUNNING && span->end - span->start > tail.running_before - before)
-        return;
-    if (tail.running_before > before)
-        *span = span_at(lanes->spans,
-                        table_search(lanes->spans, first + 1, end - 1, has_run_less, &middle));
-}
-
 bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to,
                   struct span *span)
 {
-    uint64_t first = table_search(lanes->spans, lane->first, lane->end, ends_by, &from);
-    uint64_t count = table_search(lanes->spans, first, lane->end, starts_before, &to) - first;
-    uint64_t longest = 0;
-    for (uint64_t i = 0; i < min_u64(count, MAX_SAMPLES); i++) {
-        uint64_t row = first + i * count / min_u64(count, MAX_SAMPLES);
-        /* Among many short spans, the long one is found by time. */
-        if (count > MAX_SAMPLES && i == MAX_SAMPLES / 2)
-            row = table_search(lanes->spans, first, first + count - 1, ends_by,
-                               &(uint64_t){ from + (to - from) / 2 });
-        struct span sample = span_at(lanes->spans, row);
-        uint64_t overlap = min_u64(sample.end, to) - max_u64(sample.start, from);
-        if (i == 0 || sample.kind > span->kind ||
-            (sample.kind == span->kind && overlap > longest)) {
-            *span = sample;
-            longest = overlap;
-        }
-    }
-    if (count > MAX_SAMPLES && lanes->has_exact_runs)
-        find_middle_run(lanes, first, first + count, span);
-    return count > 0;
+    struct lane_column column;
+    lanes_read(lanes, lane, (struct time_columns){ from, to - from, 1, 0 }, &column);
+    *span = column.lead;
+    return column.is_known;
 }
 
-unsigned lanes_load(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to)
+double lanes_load(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to)
 {
-    if (!lanes->has_exact_runs)
-        return FULL_LOAD;
-    uint64_t first = table_search(lanes->spans, lane->first, lane->end, ends_by, &from);
-    uint64_t end = table_search(lanes->spans, first, lane->end, starts_before, &to);
-    if (first == end)
-        return 0;
-    struct span head = span_at(lanes->spans, first);
-    struct span tail = span_at(lanes->spans, end - 1);
-    uint64_t ticks = running_until(&tail, to) - running_until(&head, from);
-    uint64_t sixteenths = scale_u64(2 * (uint64_t)FULL_LOAD, ticks, to - from);
-    bool is_edge = end - first <= 2 && ((head.kind == SPAN_RUNNING && head.start < from) ||
-                                        (tail.kind == SPAN_RUNNING && tail.end > to));
-    if (is_edge && sixteenths >= FULL_LOAD)
-        return FULL_LOAD;
-    return (unsigned)max_u64((sixteenths + 1) / 2, ticks > 0);
+    struct lane_column column = { .level = lane->area / (double)(to - from) };
+    if (from > lane->start_time || to < lane->end_time)
+        lanes_read(lanes, lane, (struct time_columns){ from, to - from, 1, (to - from) / 128 },
+                   &column);
+    return column.level;
 }
 
 struct span lanes_nearest(const struct lanes *lanes, const struct lane *lane, uint64_t time)

@@ -38,7 +38,7 @@ static void add_to_lanes(struct counter *counter, const struct decoded_record *d
         counter->mapped_records = stream_entry_records(stream, row);
     }
     int64_t lane = lanes_lane_of(map->lanes, snapshot, &entry);
-    struct span span = { lane, entry.time, UNKNOWN, entry.tid, UNKNOWN, .kind = SPAN_MATCH };
+    struct span span = { lane, entry.time, UNKNOWN, { entry.tid }, UNKNOWN, .kind = SPAN_MATCH };
     lanes_add(map->lanes, span);
     span.lane = 0;
     lanes_add(map->all, span);

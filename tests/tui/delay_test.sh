@@ -20,7 +20,7 @@ test_a_column_of_the_timeline_is_as_high_as_its_load() {
     settles
     on_one_row "cpu 0" ▁▁▁▁▁▁▁▁
     on_one_row "cpu 1" ▄▄▄▄▄▄▄▄
-    on_one_row "cpu 2" CCCCCCCC
+    on_one_row "cpu 2" "▏t9 9████████"
     # The block has the thread's colour. Were its background to have that, it would look full.
     grep "cpu 0.*▁▁" colours >lane
     has lane $'38;5;75m'

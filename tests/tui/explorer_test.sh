@@ -106,13 +106,13 @@ test_the_timeline_zooms_and_pans() {
 
 test_diff_mode_opens_at_the_first_real_divergence() {
     start 200x60 "weft diff samples/pool8/trace samples/pool8/replay"
-    sees "10 CPU_ID markers on another cpu" "▲ 1/11  T162's marker for cpu 3" "41 benign, not listed" "cpu 4 A" \
+    sees "10 CPU_ID markers on another cpu" "▲ 1/11  T162's marker for cpu 3" "41 benign, not listed" "cpu 4  trace" \
         "replay     This marker is delivered on cpu 4."
     on_one_row "what  *trace  replay" "cause"
     on_one_row "CPU_ID marker  *cpu 3  cpu 4" "boundary-shift"
     press ']' ']'
     sees "▲ 3/11  T162 runs 602 instructions from 22,417" "T162:r30437 "
-    has colours $'\033[48;5;160mA' # the displaced work, highlighted
+    has colours $'\033[48;5;160m≠' # the displaced work, highlighted
     press '['
     sees "▲ 2/11"
     press G ']'
@@ -143,7 +143,7 @@ test_without_cpus_lanes_are_threads_and_the_pane_says_why() {
     mktrace trace "thread 7 at 100 -1 run 3 at 200 -1 exit thread 8 at 150 -1 run 3 at 300 -1 exit schedules"
     start 80x24 "weft trace"
     sees "lanes are threads: every CPU_ID is -1" "0 errors  0 warnings"
-    on_one_row T8 BBBB
+    on_one_row T8 ▏running████
 }
 
 test_replays_and_schedule_files_open() {
@@ -161,7 +161,7 @@ test_help_is_made_from_the_keys() {
     press '?'
     sees "Help" "the first violation, then the next"
     press G
-    sees "no traced thread is known to be there"
+    sees "with Ctrl, zoom the timeline"
     press q
     sees "2 Cores"
 }
@@ -242,7 +242,9 @@ test_thousands_of_threads_stay_navigable() {
     press G
     sees "Records · T3499"
     press 2 G
-    sees "cpu 255" "256/256"
+    sees "cpu 224-255" "cpu 255: "
+    press Enter
+    sees "cpu 254 " "-256 of 256"
 }
 
 test_bad_input_leaves_the_terminal_alone() {
@@ -256,7 +258,7 @@ test_ascii_and_no_colour_are_whole_schemes() {
     sees "603 instructions on another cpu" "^ 1/1" "+ 1 Summary"
     if LC_ALL=C grep -q '[^ -~]' screen; then fail "not ASCII: $(cat screen)"; fi
     lacks colours "38;5"
-    has colours "7mAA" # reverse video marks the divergence
+    has colours "7m!" # reverse video marks the divergence
 }
 
 test_diff_mode_aligns_the_runs_and_gives_a_verdict() {
@@ -301,7 +303,7 @@ test_another_account_drives_the_cores_pane() {
     printf '%s\n' "core 3 runs 7 from 1" "core 6 runs 7 from 11" >log
     echo 'core (?<cpu>\d+) runs (?<tid>\d+) from (?<instruction>\d+)' >pattern
     start 100x24 "weft log --pattern \"\$(cat pattern)\"; weft samples/pool8/replay --trace samples/pool8/trace"
-    sees "log, on the trace's clock" "cpu 3 A" "cpu 6"
+    sees "log, on the trace's clock" "cpu 3 ▏T7█" "cpu 6"
     press q
     sees "replay, on the trace's clock"
 }

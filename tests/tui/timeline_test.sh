@@ -12,8 +12,8 @@ test_lanes_can_be_threads_or_numa_nodes() {
     sees "lanes are threads" "│ T7 " "│ T8 "
     press L
     sees "lanes are NUMA nodes"
-    on_one_row "node 0 " "A.*B"
-    on_one_row "node 1 " A
+    on_one_row "node 0 " "▏T7█.*▏T8█"
+    on_one_row "node 1 " ▏T7█
     press L
     sees "node 1 cpu 1"
 }
@@ -24,11 +24,11 @@ test_a_followed_thread_keeps_the_cursor_from_lane_to_lane() {
     settles
     press F
     sees "following T7" ░
-    lacks screen BBB
+    on_one_row "cpu 0 " "▏T7█*▏T8░░░"
     press 5 0 Right
     sees "T7:r14 " "cpu 1 ·"
     press F
-    sees BBB
+    sees ▏T8███
 }
 
 test_a_range_has_a_duration_statistics_and_a_place_in_the_overview() {
@@ -172,7 +172,7 @@ test_the_label_of_a_wild_cpu_leaves_room_for_its_lane() {
     start 130x30 "weft trace"
     settles
     mux resize-window -x 40 -y 14
-    await on_one_row "node 2251" AAAAAAAAAA
+    await on_one_row "node 2251" ▏T7██████████
 }
 
 test_a_resize_is_seen_though_the_parent_has_blocked_its_signal() {

@@ -24,7 +24,7 @@ test_why_takes_the_selected_gap_on_a_small_plain_screen() {
     press 3 g j W
     sees "W Why" held-off "worker-1 (T151)" "woken by worker-3"
     press Enter
-    sees "- runnable ---"
+    sees "+ runnable +++"
 }
 
 test_why_marks_a_join_in_a_drmemtrace() {

@@ -1,4 +1,4 @@
-/* The Help pane: the table of actions, and a legend. Its state is the settings, for their keys. */
+/* The Help pane: the table of actions. Its state is the settings, for their keys. */
 #include "../actions.h"
 #include "../settings.h"
 #include "pane.h"
@@ -6,26 +6,6 @@
 enum {
     TEXT_COLUMN = 17,
     NAME_WIDTH = 21,
-};
-
-static const struct {
-    const char *sample;
-    enum role role;
-    const char *meaning;
-} legend[] = {
-    { "AAA", ROLE_FIRST_THREAD, "a thread runs; Threads gives each label's tid" },
-    { "···", ROLE_FAINT,
-      "a thread is between two timestamps and runs no instruction, as in a system call; in a "
-      "kernel capture, the cpu is idle" },
-    { "AAA", ROLE_FAINT,
-      "what cpu_schedule says of a part that has not been read yet; in a kernel capture, a thread "
-      "that ran in a column that is mostly idle" },
-    { "(blank)", ROLE_FAINT, "no traced thread is known to be there, which need not mean idle" },
-    { "▲", ROLE_WARNING, "a finding; in diff mode, a foreign CPU_ID marker" },
-    { "◆", ROLE_MATCH, "a match of the search" },
-    { "░░░", ROLE_FAINT, "another thread than the one that is followed" },
-    { "─━━─", ROLE_CURSOR, "in the last row, the whole trace and the part that is shown" },
-    { "AAA", ROLE_DIVERGENT, "in diff mode, work that the two sides run differently" },
 };
 
 static int draw_entry(const struct canvas *canvas, int y, enum role role, const char *lead,
@@ -76,9 +56,6 @@ static int write_help(const struct pane *pane, const struct canvas *canvas, int 
                    "select a row, a frame, a time or a tab; on a heading, sort");
     y = draw_entry(canvas, y, ROLE_KEY, "drag", "select a range in the timeline, or move a border");
     y = draw_entry(canvas, y, ROLE_KEY, "wheel", "scroll; with Ctrl, zoom the timeline");
-    y = draw_heading(canvas, y, "In the timeline");
-    for (size_t i = 0; i < LENGTH(legend); i++)
-        y = draw_entry(canvas, y, legend[i].role, legend[i].sample, legend[i].meaning);
     return y;
 }
 

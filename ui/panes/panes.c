@@ -35,6 +35,7 @@ static const struct placement {
     { SLOT_WHY, &why_pane, ALWAYS, CAP_TIMES },
     { SLOT_STACK, &stack_pane, ALWAYS, CAP_TIMES },
     { SLOT_OVERLAY, &help_pane, ALWAYS, 0 },
+    { SLOT_OVERLAY, &legend_pane, ALWAYS, 0 },
     { SLOT_OVERLAY, &marks_pane, ALWAYS, 0 },
     { SLOT_OVERLAY, &profile_pane, ALWAYS, 0 },
     { SLOT_OVERLAY, &statistics_pane, ALWAYS, CAP_TIMES },
