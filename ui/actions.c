@@ -161,7 +161,7 @@ static void ask_why(struct explorer *explorer)
     struct pane *pane = panes_focused(&explorer->panes);
     struct why_question *question = &explorer->timeline.question;
     struct scope scope = *explorer->results.scope;
-    if (pane->slot == SLOT_GAPS || pane->slot == SLOT_MARKERS)
+    if ((pane->slot == SLOT_GAPS || pane->slot == SLOT_MARKERS) && pane->type->count)
         list_move(pane, (struct motion){ MOTION_BY, 0 });
     if (pane->slot != SLOT_THREADS || pane->type == &diff_summary_pane ||
         explorer->cursor.is_on_worst_delay) {

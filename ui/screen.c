@@ -338,11 +338,13 @@ static struct str64 offered_key(const struct explorer *explorer, size_t action)
  * own have the room first. */
 static void draw_keys(const struct explorer *explorer, const struct canvas *row)
 {
+    unsigned essential =
+        ACTION_ESSENTIAL | (explorer->results.mode == MODE_DIFF ? ACTION_ESSENTIAL_IN_DIFF : 0U);
     struct str64 keys[MAX_ACTIONS];
     int room = row->area.width + 1;
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < action_count; i++) {
-            if ((actions[i].focus || (actions[i].flags & ACTION_ESSENTIAL)) != (pass == 0))
+            if ((actions[i].focus || (actions[i].flags & essential)) != (pass == 0))
                 continue;
             keys[i] = offered_key(explorer, i);
             int cells = *keys[i].text ? canvas_measure(keys[i].text) + 3 +

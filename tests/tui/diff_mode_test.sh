@@ -11,7 +11,7 @@ other_side() {
 
 test_a_replay_is_read_beside_its_trace() {
     start 150x40 "weft diff samples/pool8/trace samples/pool8/replay"
-    sees "trace against replay   pool8/trace · pool8/replay" \
+    sees "\\ other side" "trace against replay   pool8/trace · pool8/replay" \
         "different: 602 instructions and 10 CPU_ID markers on another cpu" \
         "replay: T162:r30397 · instruction 22,394 · cpu 4, but cpu 3 in trace"
     await on_one_row "  trace · T162 " "> replay · core4"
@@ -40,7 +40,7 @@ test_two_schedules_show_what_each_runs_on_the_cpu() {
     mktrace trace "thread 7 at 10 2 run 5 at 30 3 run 4 exit thread 8 at 20 4 run 3 exit
         listed 2 7 10 2 0 listed 4 8 20 4 0 listed 4 7 30 4 5"
     start 80x24 "weft diff trace"
-    sees "markers against cpu_schedule" "different: 4 instructions on another cpu" "\\ other side"
+    sees "markers against cpu_schedule" "different: 4 instructions on another cpu" "] next"
     on_one_row "4 instructions  *cpu 3" "cpu 4"
     press 5 z
     await on_one_row "  markers · T7 " "> cpu_schedule · cpu 4"
@@ -105,6 +105,10 @@ test_two_captures_open_on_the_wait_that_changed_most() {
     start 130x40 "weft diff old.txt new.txt"
     sees "old against new, showing new" "notable change" "t7 waited 50.0 ms longer in state D"
     on_one_row "new: r[0-9]* · T7 " "+0.100010 s"
+    press W
+    sees "W Why" "99.0 ms"
+    press Escape
+    sees_no "W Why"
     press 5
     await on_one_row "  old " "> new"
     other_side
