@@ -256,7 +256,8 @@ void delay_limit_check(const struct snapshot *snapshot, const struct scope *scop
     report_unknown_wait(&check, check.unknown, "");
     size_t count = findings->count;
     report_unknown_wait(&check, check.unknown_of_recorder,
-                        ". That is the recorder, which fails the check only if a scope names it");
+                        ". That is the recording tool's own thread, which fails the check only if "
+                        "a scope names it");
     if (findings->count > count)
         findings->items[count].severity = SEVERITY_NOTE;
 }

@@ -187,14 +187,15 @@ static void append_doubts(const struct snapshot *snapshot, const struct gap *gap
         const char *reason;
     } reasons[] = {
         { DOUBT_THINNED_EVENTS, "the tracepoints were sampled, so it may have run" },
-        { DOUBT_SHIFTED_STATES, "the states are shifted, so it may have slept" },
+        { DOUBT_SHIFTED_STATES, "sched_switch has wrong states, so it may have slept" },
         { DOUBT_UNRECORDED_CPU, "it may have run on a cpu that was not recorded" },
         { DOUBT_MISSING_EVENTS, "events are missing meanwhile, so it may have run" },
         { DOUBT_WOKEN_TWICE,
-          "it was woken before with no run recorded, so it may have waited longer" },
-        { DOUBT_LEFT_QUEUE, "its cpu does not show it queued to the end, so it may have run" },
+          "an earlier wake-up has no recorded run, so it may have waited longer" },
+        { DOUBT_LEFT_QUEUE,
+          "its cpu's events do not show that it stayed runnable, so it may have run" },
         { DOUBT_SLEEP_LOSS, "events are missing meanwhile, so it may have run" },
-        { DOUBT_SLEEP_UNSEEN, "it may have run, or begun, where that was not recorded" },
+        { DOUBT_SLEEP_UNSEEN, "it may have run, or been created, outside what was recorded" },
         { DOUBT_UNTRACED, "part of the run is not in the trace, so its wake may be missing" },
         { DOUBT_LATE_END,
           "no timestamp follows the call, so this includes the instructions up to the next" },
@@ -208,7 +209,7 @@ static void append_doubts(const struct snapshot *snapshot, const struct gap *gap
     else if (i < LENGTH(reasons))
         str512_append(text, " Doubtful: %s.", reasons[i].reason);
     if (gap->is_rounded)
-        str512_append(text, " Doubtful: the clock's step makes it up to %s more or less.",
+        str512_append(text, " Doubtful: the clock is coarse, so it may be off by up to %s.",
                       text_duration(snapshot->totals.step_ns).text);
 }
 

@@ -217,9 +217,10 @@ static void write_summary(const struct info *whole)
                     trace->skipped_files.items[i].reason);
 }
 
-/* Explains the marks before the threads' times, if there are any. */
+/* Explains the columns of the threads' times and the marks before them, if there are any. */
 static void write_legend(const struct table *threads)
 {
+    bool has_delays = false;
     bool has_partial = false;
     bool has_doubtful = false;
     for (uint64_t i = 0; i < table_count(threads); i++) {
@@ -228,7 +229,11 @@ static void write_legend(const struct table *threads)
                        *thread_wait_text(&thread, thread.worst_delay_ns).text == '>' ||
                        *thread_sleep_text(&thread).text == '>';
         has_doubtful |= thread.is_doubtful;
+        has_delays |= thread.worst_delay_ns != UNKNOWN;
     }
+    if (has_delays)
+        output_line(
+            "  wait: runnable, but not on a cpu; worst: the longest such delay; moves: migrations");
     if (has_partial)
         output_line(
             "  > at least: the start or the end of a run, a delay or a sleep was not recorded");

@@ -324,7 +324,7 @@ static bool add_capture_caveats(struct builder *builder, const struct snapshot *
         { totals->has_stranded_threads, CHECK_UNRECORDED_CPUS,
           "a cpu's events end early, so runs and waits there may be missing" },
         { totals->has_shifted_states, CHECK_SHIFTED_STATES,
-          "its states are shifted, so no waits are compared" },
+          "its sched_switch events have wrong states, so no waits are compared" },
     };
     for (size_t i = 0; i < LENGTH(rows); i++) {
         if (rows[i].applies)

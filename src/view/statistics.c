@@ -58,11 +58,12 @@ static void print_totals(const struct statistics_report *report, struct text_blo
     print_count(block, total->threads, "threads");
     print_count(block, total->instructions, "instructions");
     print_count(block, total->runs, "runs");
-    print_count(
-        block, total->switch_outs,
-        trace_has(snapshot->trace, CAP_EXACT_RUNS)     ? "context switches, but for those from idle"
-        : trace_has(snapshot->trace, CAP_CORE_STREAMS) ? "context switches, including those to idle"
-                                                       : "context switches");
+    print_count(block, total->switch_outs,
+                trace_has(snapshot->trace, CAP_EXACT_RUNS)
+                    ? "context switches, not counting those from idle"
+                : trace_has(snapshot->trace, CAP_CORE_STREAMS)
+                    ? "context switches, including those to idle"
+                    : "context switches");
     print_ratio(block, total->switch_outs, total->instructions, 1000, 4,
                 "context switches per 1000 instructions");
     print_ratio(block, total->instructions, total->switch_outs, 1, 0,
@@ -175,7 +176,7 @@ static void print_table(const char *title, struct view view, const struct grid_k
 static const struct grid_key cpu_keys[] = {
     { "cpu", "cpu" }, { "threads", "threads" }, { "runs", "runs" },
     { "instructions", "instructions" }, { "switch_outs", "switch-outs" },
-    { "voluntary_switches", "voluntary" }, { "to_idle", "to idle" }, { "arrivals", "arrivals" },
+    { "voluntary_switches", "voluntary" }, { "to_idle", "to idle" }, { "arrivals", "migrations in" },
     { "busy_ns", "run time" }, { "idle_ns", "idle" }, { 0 },
 };
 static const struct grid_key delay_keys[] = {

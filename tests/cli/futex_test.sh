@@ -90,7 +90,7 @@ test_why_needs_only_the_function_markers_of_futex() {
         expect 0 why trace --thread 7 --json
         json "$ending" "[\"busy-waker\",$([ -z "$MARKERS" ] && echo true || echo false),null,8]"
     done
-    has out "shows no call but futex"
+    has out "marks only futex calls"
     # 98 is futex on AArch64, but here it is getrusage.
     MARKERS="m 25 202"
     traced "$(thread 7) $(futex 10 30 $WAIT 2 0) exit $(thread 8) i 10 0f05 at 5 0 m 25 98 at 27 0 $(futex 28 29 $WAKE 1 1) exit"

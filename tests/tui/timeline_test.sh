@@ -149,7 +149,7 @@ test_statistics_leave_out_what_is_not_known() {
     start 100x50 "weft samples/plain.perf.data; weft samples/pool8/trace/cpu_schedule.bin.zip"
     settles
     press S
-    sees "but for those from idle" "Delays by thread"
+    sees "not counting those from idle" "Delays by thread"
     lacks screen instructions
     press Q
     sees "schedule file"

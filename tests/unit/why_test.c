@@ -247,7 +247,7 @@ TEST(a_cycle_of_wakers_ends_in_doubt)
     char *message = why_message(why, NULL);
     assert_int_equal(table_count(why->hops), 2);
     assert_string_equal(why_cause(why), "unknown");
-    assert_contains(message, "t1 (T1), whose wait is in the chain already. Doubtful");
+    assert_contains(message, "t1 (T1), whose wait is already in the chain. Doubtful");
     free(message);
     why_free(why);
     close_opened(opened);

@@ -24,7 +24,7 @@ static const char *doubt_of_bits(unsigned doubts)
     if (doubts & DOUBT_THINNED_EVENTS)
         return "the tracepoints were sampled, so a thread may have run unseen";
     if (doubts & DOUBT_SHIFTED_STATES)
-        return "the states are shifted, so a thread that seems runnable may have slept";
+        return "sched_switch has wrong states, so a thread that seems runnable may have slept";
     if (doubts & DOUBT_UNRECORDED_CPU)
         return "a thread may have run on a cpu that was not recorded";
     if (doubts & DOUBT_WOKEN_TWICE)
@@ -137,7 +137,9 @@ static uint64_t follow_waker(struct walk *walk)
     } else if (is_half_or_more(hop->waker_ran, ticks)) {
         why->end = CHAIN_BUSY_WAKER;
         if (hop->wait.flags & WAIT_ONLY_FUTEX)
-            add_doubt(why, "the trace shows no call but futex, so the waker may have slept");
+            add_doubt(
+                why,
+                "the trace marks only futex calls, so the waker may have slept in another call");
     } else if (activity.unborn > activity.waited) {
         why->end = CHAIN_NEW_WAKER;
     } else {

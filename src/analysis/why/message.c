@@ -199,10 +199,10 @@ static void append_waker(char **text, const struct why *why, struct sites *sites
         memory_append(text, ", which %s for most of that time",
                       is_call ? "is not yet in the trace" : "did not yet exist");
     else if (why->end == CHAIN_CYCLE)
-        memory_append(text, ", whose wait is in the chain already");
+        memory_append(text, ", whose wait is already in the chain");
     else if (why->end == CHAIN_LATE_RETURN)
         memory_append(
-            text, ", and the trace does not show why it went on only %s after the %s",
+            text, ", and the trace does not show why it resumed only %s after the %s",
             clock_duration_text(&snapshot->trace->clock, wait->end_time - wait->ready_time).text,
             is_join ? "exit" : "wake");
     else
