@@ -204,8 +204,14 @@ int64_t sides_cpu(struct sides *sides, enum side side)
         return own->location.stream == NO_STREAM
                    ? NO_ID
                    : schedule->mapping.items[own->location.stream].cpu;
-    return schedule_find(schedule, main->location.tid, cursor_own_instruction(main), &run) ? run.cpu
-                                                                                           : NO_ID;
+    /* The records after a thread's last instruction belong to its last run. */
+    const struct thread_ref *thread = cursor_thread(main);
+    uint64_t instruction = cursor_own_instruction(main);
+    return thread && instruction != UNKNOWN &&
+                   schedule_find(schedule, thread->tid, min_u64(instruction, thread->instructions),
+                                 &run)
+               ? run.cpu
+               : NO_ID;
 }
 
 static void follow_in_schedules(struct sides *sides)

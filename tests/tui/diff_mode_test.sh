@@ -37,7 +37,7 @@ test_a_replay_is_read_beside_its_trace() {
 }
 
 test_two_schedules_show_what_each_runs_on_the_cpu() {
-    mktrace trace "thread 7 at 10 2 run 5 at 30 3 run 4 exit thread 8 at 20 4 run 3 exit
+    mktrace trace "thread 7 at 10 2 run 5 at 30 3 run 4 exit thread 8 at 20 4 run 3 at 25 4 exit
         listed 2 7 10 2 0 listed 4 8 20 4 0 listed 4 7 30 4 5"
     start 80x24 "weft diff trace"
     sees "markers against cpu_schedule" "different: 4 instructions on another cpu" "] next"
@@ -47,6 +47,10 @@ test_two_schedules_show_what_each_runs_on_the_cpu() {
     await on_one_row "│.*│" " B  *8 "
     press g
     sees "cpu_schedule: T8:r1 " "markers · T8"
+    other_side
+    press G
+    await on_one_row "> markers · T8 " "cpu_schedule · cpu 4"
+    await on_one_row "exit.*│" "exit"
 }
 
 test_threads_and_markers_stay_within_reach() {
