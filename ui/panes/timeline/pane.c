@@ -248,6 +248,7 @@ void timeline_pane_draw(struct pane *pane, const struct canvas *canvas, struct s
     chart_draw_axis(&chart, &axis);
     draw_pinned(&chart, canvas, bands.pinned);
     pane->scroll.first_y = bands.body.y + rows->is_heat_map;
+    pane->scroll.bar_y = canvas->area.y + pane->scroll.first_y;
     if (rows->is_heat_map)
         heat_map_draw(&chart, &body, &pane->scroll);
     else
