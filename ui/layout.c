@@ -22,7 +22,8 @@ enum {
     MIN_LIST_WIDTH = 36,   /* of the wide layout's left column, unless the user moves its border */
     LIST_ROOM = 54,        /* that a table there may fill, or a third of a wider screen */
     MAX_FINDINGS_ROWS = 6, /* under a timeline */
-    TAB_ROWS = 8,          /* that a tab keeps, if it wants them, before a pane is put under it */
+    TAB_ROWS = 8,          /* that a tab keeps before the Stack pane is put under it */
+    PAIRED_ROWS = 6,       /* that Threads keeps, if it wants them, before Gaps is */
     USEFUL_ROWS = 4,       /* the fewest for which such a pane is shown */
     SHARE_SCALE = 1000,    /* a moved border is kept as a share of the area, in thousandths */
 };
@@ -163,7 +164,7 @@ static void narrow(const struct panes *panes, struct layout *layout)
     /* Threads and Gaps lead the first screen, so they are shown together if both fit. */
     bool has_both =
         (panes->tab == SLOT_THREADS || panes->tab == SLOT_GAPS) &&
-        spare > clamp(1, wanted_rows(panes, SLOT_THREADS, width), TAB_ROWS) + USEFUL_ROWS;
+        spare > clamp(1, wanted_rows(panes, SLOT_THREADS, width), PAIRED_ROWS) + USEFUL_ROWS;
     layout->tabbed = has_both ? SLOT_THREADS : panes->tab;
     add_pane(panes, &column, layout->tabbed, BORDER_TIMELINE);
     if (has_both)

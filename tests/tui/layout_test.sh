@@ -29,7 +29,7 @@ test_a_capture_opens_on_its_worst_delay_even_at_80x24() {
     mkdir a-directory-with-a-very-long-name-indeed
     make_crowded_capture a-directory-with-a-very-long-name-indeed/perf.data
     start 80x24 "weft a-dir*/perf.data"
-    sees "worst delay  t130 (T130) waits 900 us" "1 Threads  · worst delay first" "1-5 of 41" ┃ \
+    sees "worst delay  t130 (T130) waits 900 us" "1 Threads  · worst delay first" "1-4 of 41" ┃ \
         "? help" "q quit" "W why" "Tab pane" "+ zoom"
     row_has 1 "perf.data   41 threads · 1 cpu · 99.0 ms"
     lacks screen "v violation"

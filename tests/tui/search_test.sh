@@ -61,9 +61,8 @@ test_matches_are_counted_and_follow_each_other_in_time() {
 
 test_a_count_grows_while_keys_work() {
     make_loop_trace loop 5
-    start 100x30 "weft loop"
+    start 100x30 "weft loop --at r1"
     settles
-    press 5
     types /ifetch
     await grep -q ' 1 of [0-9,]*+$' screen
     press n n
