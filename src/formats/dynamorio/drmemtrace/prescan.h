@@ -63,13 +63,13 @@ struct prescan {
     const struct shard *shard;
     VECTOR(struct event) events; /* of the latest block */
     struct pc_set pcs;
-    bool keeps_seen_code; /* false unless the caller sets it */
     struct seen_code seen_code;
+    bool keeps_seen_code; /* false unless the caller sets it */
 
+    bool uses_block_cache;
     struct isa_decoder *decoder;
     struct decode_cache decode_cache;
     struct block_cache block_cache;
-    bool uses_block_cache;
     struct plain_span span;
     struct expectation expected;
     struct annotated previous;
