@@ -433,6 +433,9 @@ static int left_of(const struct record_rows *rows, const struct record *record,
     if (arrow) {
         int least = overflow_of(rows, content->x, canvas_measure(text));
         int most = cells_before(text, (size_t)(arrow - text));
+        /* The ellipsis takes the place of a blank, and so cuts no word. */
+        while (least > 0 && least < most && text[least] != ' ')
+            least++;
         int left = rows->left < most ? rows->left : most;
         return left > least ? left : least;
     }
