@@ -23,7 +23,7 @@ test_a_narrow_screen_keeps_the_timeline_and_has_tabs() {
     settles
     sees "T201 has no instructions" "thread exit" "2 Cores" "cpu 3"
     on_one_row "1 Threads.*5 Records" "6 Findings"
-    press 1
+    press 1 g
     sees "3,805"
     sees_no "thread exit"
     press Tab Tab

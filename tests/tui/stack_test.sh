@@ -22,7 +22,7 @@ is_at() {
 
 test_the_sample_shows_its_stack_with_no_option() {
     start 80x24 "weft samples/ledger"
-    sees "C Stack · T17900:r" "1 frame" "P profile  C stack" "such as :main"
+    sees "C Stack · T17900:r" "1 frame" "W why  P profile" "such as :main"
     press 5
     types :T17900:i108213
     await frames_are probe descend descend descend descend main
