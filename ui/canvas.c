@@ -28,6 +28,9 @@ static struct glyph_cells next_glyph(const char **text)
     if (character >= ' ' && character < 0x7f)
         return shown;
     bool is_utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    /* Lines and blocks fill most of a frame, and each takes one cell. */
+    if (is_utf8 && character >= L'─' && character <= L'▟')
+        return shown;
     if (text_is_printable(character)) {
         const wchar_t *glyph = wcschr(glyphs, (wchar_t)character);
         if (is_utf8)

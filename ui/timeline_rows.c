@@ -139,6 +139,10 @@ static void add_lane(struct timeline_rows *rows, struct lane_key lane, double lo
         }
         return;
     }
+    /* A cpu that was pinned in diff mode has no lane among a replay's cores. */
+    if (lane.subject == LANES_OF_CPUS && rows->shown->subject != LANES_OF_CPUS &&
+        rows->results->analysis->lanes->subject != LANES_OF_CPUS)
+        return;
     row.spans = lanes_of(rows, lane.subject);
     VECTOR_PUSH(&rows->list, row);
     if (may_open && has_key(&rows->opened, lane))
@@ -437,7 +441,7 @@ void timeline_rows_toggle_heat_map(struct timeline_rows *rows)
         return;
     }
     rows->heat_map_choice = rows->is_heat_map ? HEAT_MAP_HIDDEN : HEAT_MAP_SHOWN;
-    if (results->chosen_lanes)
+    if (results->chosen_lanes || rows->awaits != AWAITS_NOTHING)
         show_lanes(rows, NULL);
     rows->shown = NULL;
 }

@@ -111,6 +111,7 @@ int main(int argc, char **argv)
     VECTOR_SORT(&delays, compare_ids);
 
     clockid_t cpu;
+    await_results(terminal);
     builder_require(clock_getcpuclockid(child, &cpu) == 0, "no cpu clock");
     drain(terminal, 300);
     start = microseconds(cpu);

@@ -62,7 +62,7 @@ test_a_colon_and_at_take_the_name_of_a_thread() {
     goes kworker/... "kworker/0:1 (T17) is 1 of 4 threads"
     types :kworker/...
     sees "kworker/1:2 (T66) is 2 of 4 threads" "· T66 ·"
-    press : h e a Tab
+    press : h e a r Tab
     sees " :heartbeat"
     expect 0 view $capture --at ui@0.1 -n 1
     has out " 306 "

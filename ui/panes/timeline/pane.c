@@ -152,6 +152,8 @@ static void draw_row(const struct chart *chart, const struct canvas *canvas, int
     int width = canvas->area.width - chart->window.columns;
     struct canvas cells = canvas_cells(canvas, width, y, chart->window.columns);
     double scale = track_draw(chart, &cells, row, has_cursor);
+    if (!row->spans)
+        canvas_text(&cells, 1, 0, ROLE_FAINT, "Laying out…");
 
     struct canvas label = canvas_cells(canvas, 0, y, width - 1);
     label = canvas_row(&label, 0, has_cursor ? selection_role(chart->pane) : ROLE_TEXT);
