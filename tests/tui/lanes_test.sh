@@ -40,6 +40,7 @@ test_a_run_is_a_bar_with_an_edge_and_one_whole_caption() {
     row_is 'cpu 1 +▏t9▏D██·{50}'
     press q
     row_is 'cpu 0 +\|t7 7#{15}\|t8 8#{15}\|t7 7#{5}\.{15}'
+    has colours $'\033[7m|t8 8' # with no colour, the caption is in reverse video
     press L
     row_is 't7 7 .*#-{8}\+{9}\|cpu 0#+x blocked x+'
 }

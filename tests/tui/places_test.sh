@@ -56,6 +56,7 @@ test_a_colon_and_at_take_the_name_of_a_thread() {
         goes "$thread" "r96 · T134"
     done
     goes kworker/1:2 "· T66 ·"
+    goes "kworker/0:1 17" "· T17 ·" # as the timeline has it
     goes ui@+0.1s "r306 · T135"
     goes "+0.288898 s" "r687 · T130"
     goes do_sys_poll "r27 · T130" "event whose stack has do_sys_poll"

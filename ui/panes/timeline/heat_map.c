@@ -134,7 +134,7 @@ void heat_map_draw(const struct chart *chart, const struct canvas *canvas, struc
                 canvas_cells(canvas, tile_x(&tiling, i - first), y, tiling.tile_width);
             draw_tile(&tile, timeline_load_in_view(chart->timeline, &tiling.tiles[i]));
             if (i == cursor_tile)
-                canvas_restyle(&tile, 0, tiling.tile_width, ROLE_CURSOR_CELL);
+                canvas_text(&tile, 0, 0, ROLE_CURSOR_CELL, "│");
         }
     }
 }

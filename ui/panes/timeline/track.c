@@ -237,6 +237,15 @@ static struct captions captions_of(const struct track *track, const struct span 
                               false };
 }
 
+/* A caption must look like a part of its bar, also where threads have no background colour. */
+static enum role caption_role(const struct theme *theme, size_t colour)
+{
+    enum role role = theme_thread_role(theme, colour);
+    const struct style *style = &theme->styles[role];
+    return style->background != DEFAULT_COLOUR || style->attributes & ATTRIBUTE_REVERSE ? role
+                                                                                        : ROLE_BAR;
+}
+
 /* The columns [first, end) of a bar. */
 struct bar {
     int first, end;
@@ -265,7 +274,7 @@ static bool next_bar(const struct track *track, struct bar *bar)
         *bar =
             (struct bar){ first, end, !span_is_wait(span) && span->kind != SPAN_LEVEL, cell->role };
         if (cell->look == LOOK_LOAD || cell->look == LOOK_NAMED)
-            bar->role = theme_thread_role(track->chart->theme, colour_of(track, span));
+            bar->role = caption_role(track->chart->theme, colour_of(track, span));
         else if (cell->look == LOOK_LEVEL)
             bar->role = ROLE_TEXT;
         return true;
