@@ -207,7 +207,7 @@ static void toggle_range(struct explorer *explorer)
     struct range *range = &explorer->timeline.range;
     status_clear(range->cursor->status);
     if (range->cursor->time == UNKNOWN) {
-        status_info(range->cursor->status, "The cursor is at no known time.");
+        status_info(range->cursor->status, "The time at the cursor is not known.");
     } else if (range->stage == RANGE_OPEN) {
         range->stage = RANGE_FIXED;
         range->end = range->cursor->time;

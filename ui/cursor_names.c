@@ -48,8 +48,8 @@ void cursor_names_show_note(struct cursor_names *names)
     else
         status_info(names->cursor->status,
                     trace_has(names->cursor->results->trace, CAP_FUNCTION_NAMES)
-                        ? "No binary that has been needed so far is missing."
-                        : "This trace has named no binary.");
+                        ? "No binary is missing so far."
+                        : "This trace names no binaries.");
 }
 
 void cursor_names_refresh(struct cursor_names *names)

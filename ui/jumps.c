@@ -43,9 +43,8 @@ void jump_by_violation(struct cursor *cursor, int step)
     } else if (results->trace->texts.how_to_check) {
         status_info(cursor->status, "%s", results->trace->texts.how_to_check);
     } else if (results->snapshot->complete && results->trace->window_count > 1) {
-        status_info(cursor->status,
-                    "No violation in this window. } and { open the others, and weft check "
-                    "of the run judges all.");
+        status_info(cursor->status, "No violation in this window. } and { open the others, and "
+                                    "weft check checks them all.");
     } else if (*missing.text) {
         status_info(cursor->status, "No violation in the events that were recorded. %s",
                     missing.text);
@@ -203,7 +202,7 @@ void jump_to_waker(struct cursor *cursor)
     location.stream = run.stream;
     location.record = run.record - run.records_since_ready;
     cursor_go(cursor, location);
-    status_show(cursor->status, ROLE_TEXT, "", "Here %s becomes ready for its run from %s.",
+    status_show(cursor->status, ROLE_TEXT, "", "Here %s becomes runnable. It runs from %s.",
                 snapshot_thread_name(snapshot, run.tid, run.time).text,
                 snapshot_time_text(snapshot, run.time).text);
 }
@@ -216,7 +215,9 @@ static const char *neighbouring_window(struct cursor *cursor, int step)
         status_info(cursor->status, "There is no %s tracing window.",
                     step > 0 ? "later" : "earlier");
     } else if (results->options->inputs || results->options->driver) {
-        status_info(cursor->status, "A second schedule belongs to this window alone.");
+        status_info(
+            cursor->status,
+            "The schedule that is compared belongs to this window, so no other can be opened.");
     } else if (!results->snapshot->complete || (results->inputs && !results->diff_result)) {
         status_info(cursor->status, "This window is still being read; try again then.");
     } else {

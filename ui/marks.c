@@ -71,7 +71,7 @@ void marks_set(struct marks *marks, const char *name, const char *note)
     if (!is_name(marks, name))
         return;
     if (!*mark.position.text) {
-        status_info(marks->cursor->status, "The cursor is at no position.");
+        status_info(marks->cursor->status, "There is no record at the cursor to mark.");
         return;
     }
     marks_read(marks);

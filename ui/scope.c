@@ -47,7 +47,7 @@ void scope_toggle_threads(struct filter *filter, int64_t tid, int64_t pid)
     if (!has_whole_trace(filter))
         return;
     if (tid == NO_ID && pid == NO_ID) {
-        status_info(filter->cursor->status, "The selection is no known thread or process.");
+        status_info(filter->cursor->status, "Select a thread or a process first.");
         return;
     }
     struct scope scope = filter_shared_scope(filter);

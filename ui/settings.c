@@ -54,10 +54,10 @@ static bool bind_keys(struct settings *settings, struct ini_entry entry, struct 
         if (strcmp(key.text, "Semicolon") == 0)
             key = str64_printf(";");
         if (!input_has_key(key.text))
-            return error_set(
-                error,
-                "\"%s\" is no key; a key is a character, or such as ^F, Space, Tab, PgDn or F5",
-                key.text);
+            return error_set(error,
+                             "\"%s\" is not a key; write a character, or a name such as ^F, Space, "
+                             "Tab, PgDn or F5",
+                             key.text);
         if (strlen(key.text) == 2 && *key.text == '^' && strchr("CZSQ\\", key.text[1]))
             return error_set(error, "the terminal keeps %s for itself", key.text);
         for (size_t i = 0; i < action_count; i++) {

@@ -281,7 +281,7 @@ void timeline_toggle_following(struct timeline *timeline)
     bool was_following = timeline->followed_tid != NO_ID;
     timeline->followed_tid = thread && !was_following ? thread->tid : NO_ID;
     if (!thread && !was_following)
-        status_info(timeline->cursor->status, "The cursor is on no thread.");
+        status_info(timeline->cursor->status, "No thread is at the cursor.");
 }
 
 void timeline_select_row(struct timeline *timeline, size_t index)

@@ -393,7 +393,8 @@ static bool can_make_more(const struct timeline_rows *rows)
 {
     const struct results *results = rows->results;
     if (results->mode == MODE_DIFF || results->options->driver)
-        status_info(rows->cursor->status, "With a second schedule, lanes are cpus.");
+        status_info(rows->cursor->status,
+                    "Lanes can only be cpus while a second schedule is shown.");
     else if (!results->snapshot->complete)
         status_info(rows->cursor->status, "That needs the whole trace to be read; try again then.");
     else

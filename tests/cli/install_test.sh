@@ -79,7 +79,7 @@ test_the_manual_page_has_every_command_option_key_and_variable() {
         option_lines ${command:+"$command"} | while read -r line; do has options "$line"; done
     done
     section KEYS "EXIT STATUS" >keys
-    has keys "v (next-violation) the first violation" "- _ (zoom-out)" "+ = (zoom-in)" "' (go-to-mark)"
+    has keys "v (next-violation) the next error or warning" "- _ (zoom-out)" "+ = (zoom-in)" "' (go-to-mark)"
     same "$(grep -o ' ([a-z0-9-]*) ' keys | wc -l)" "$(grep -c '\.help =' "$ROOT/ui/actions.def")"
     section ENVIRONMENT FILES >variables
     grep -rhoE '(getenv|path_xdg_directory)\("[A-Z_]+' "$ROOT/src" "$ROOT/ui" | cut -d '"' -f 2 >names

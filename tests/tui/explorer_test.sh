@@ -159,7 +159,7 @@ test_help_is_made_from_the_keys() {
     start 80x24 "weft samples/pool8"
     sees "? help"
     press '?'
-    sees "Help" "the first violation, then the next"
+    sees "Help" "the next error or warning"
     press G
     sees "with Ctrl, zoom the timeline"
     press q
@@ -284,7 +284,7 @@ test_a_sorted_pane_can_lose_all_its_rows() {
     sees "showing plain" "time ▲"
     press 6
     types "/no thread"
-    sees "The cursor is on no thread."
+    sees "No thread is at the cursor."
 }
 
 test_each_mode_keeps_its_own_order() {

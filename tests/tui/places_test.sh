@@ -206,7 +206,7 @@ test_a_mistake_in_the_settings_is_named_by_its_line() {
         cp -R .config "config-${name%% *}"
     done
     start 200x24 "XDG_CONFIG_HOME=$HERE/config-zoom weft samples/pool8; XDG_CONFIG_HOME=$HERE/config-quit weft samples/pool8"
-    sees 'config.ini, line 2: there is no action "zoom"' 'config.ini, line 2: "Ctrl-Q" is no key'
+    sees 'config.ini, line 2: there is no action "zoom"' 'config.ini, line 2: "Ctrl-Q" is not a key'
     ends 2
 }
 

@@ -24,7 +24,7 @@ static struct str512 run_text(const struct pane *pane, const struct schedule *sc
     uint64_t ordinal = cursor_own_instruction(pane->cursor);
     struct run run;
     if (ordinal == UNKNOWN)
-        return str512_printf("The cursor is on no thread.");
+        return str512_printf("No thread is at the cursor.");
     ordinal = min_u64(ordinal, cursor_thread(pane->cursor)->instructions);
     if (!schedule_find(schedule, tid, ordinal, &run))
         return str512_printf("No run has this instruction of %s.", text_thread(tid).text);

@@ -47,8 +47,9 @@ static int write_help(const struct pane *pane, const struct canvas *canvas, int 
     y = draw_entry(canvas, y, ROLE_KEY, "25j, 03k",
                    "a count repeats a move; give it two digits if it is below 7");
     y = draw_heading(canvas, y, "Terms before a pattern, for a search or filter of records");
-    y = draw_entry(canvas, y, ROLE_KEY, "thread:162",
-                   "also cpu:3, pid:160, name:^worker, from:+1ms and to:50%, which are a scope's");
+    y = draw_entry(
+        canvas, y, ROLE_KEY, "thread:162",
+        "also cpu:3, pid:160, name:^worker, from:+1ms and to:50%; :scope takes these too");
     y = draw_entry(canvas, y, ROLE_KEY, "type:read",
                    "also function:main, pc:0x400-0x4ff and address:0x7f00+64");
     y = draw_heading(canvas, y, "Mouse");

@@ -55,7 +55,7 @@ void list_draw(struct pane *pane, const struct canvas *canvas)
     if (has_details)
         scroll->height = (int)min_u64(count, (uint64_t)scroll->height / 2);
     if (count == 0) {
-        const char *reason = !is_ready ? "Arranging the rows…"
+        const char *reason = !is_ready ? "Sorting and filtering…"
                              : pane->sort_filter.chosen.pattern
                                  ? "No row matches the filter. & and Enter remove it."
                                  : "No row is in the scope. u clears it.";

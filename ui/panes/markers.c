@@ -101,7 +101,7 @@ static const char *when_empty(const struct pane *pane)
     const struct thread_ref *thread = cursor_thread(pane->cursor);
     if (thread && thread->done)
         return "This thread is never seen on a cpu.";
-    return thread ? "This thread has not been read yet." : "The cursor is on no thread.";
+    return thread ? "This thread has not been read yet." : "No thread is at the cursor.";
 }
 
 /* No thread has more changes than all have, less the first of each other thread. */

@@ -217,7 +217,8 @@ static void draw_absence(const struct pane *pane, const struct canvas *canvas)
                    canvas_paragraph(canvas, 1, 0, ROLE_FAINT, when_empty(pane)),
                    canvas->area.height - 1);
     else if (!pane->results->snapshot->complete)
-        canvas_paragraph(canvas, 1, 0, ROLE_FAINT, "It will be here once the trace is read.");
+        canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
+                         "The profile will appear once the trace is read.");
     else if (percent == NO_PROGRESS)
         canvas_text(canvas, 1, 0, ROLE_FAINT, "Counting…");
     else

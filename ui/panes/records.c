@@ -70,7 +70,7 @@ static const char *when_empty(const struct pane *pane)
     if (pane->cursor->location.stream == NO_STREAM)
         return "There are no records at the cursor.";
     return pane->cursor->requested.stream != NO_STREAM ? "Reading…"
-                                                       : "No record of this stream can be read.";
+                                                       : "No record of this file can be read.";
 }
 
 /* Returns what the selected finding contradicts, while the cursor is on that finding; or NULL. The
@@ -247,7 +247,7 @@ static void move_one(struct pane *pane, struct motion motion)
     const struct stream_summary *summary =
         &pane->results->snapshot->streams[location.stream].summary;
     if (motion.kind == MOTION_TO_PERCENT && !summary->done) {
-        status_info(cursor->status, "This stream's length is not known until it has been read.");
+        status_info(cursor->status, "This file's length is not known until it has been read.");
         return;
     }
     /* Within the record window, step by rows: damage can leave a hole in the numbers. */

@@ -296,7 +296,7 @@ static bool can_sort(const struct pane *pane)
 {
     bool has_columns = pane->sort_filter.columns && pane->sort_filter.columns->name;
     if (!has_columns)
-        status_info(pane->cursor->status, "%s has an order of its own.", pane->type->name);
+        status_info(pane->cursor->status, "%s cannot be sorted.", pane->type->name);
     return has_columns;
 }
 

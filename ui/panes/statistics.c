@@ -9,7 +9,7 @@ static int write_lines(const struct pane *pane, const struct canvas *canvas, int
         return canvas_paragraph(canvas, 1, y, ROLE_FAINT,
                                 pane->results->snapshot->complete
                                     ? "Counting…"
-                                    : "They will be here once the trace is read.");
+                                    : "The statistics will appear once the trace is read.");
     for (size_t i = 0; i < text_block->lines.count; i++) {
         const struct text_line *line = &text_block->lines.items[i];
         enum role role = line->is_heading ? ROLE_HEADING : ROLE_TEXT;

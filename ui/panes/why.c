@@ -82,7 +82,7 @@ static const char *when_empty(const struct pane *pane)
     if (answered->location.time == UNKNOWN)
         return "The selection has no wait in the scope.";
     return answered->location.tid > IDLE_TID ? "The thread has no wait at or before the cursor."
-                                             : "The cursor is on no thread.";
+                                             : "No thread is at the cursor.";
 }
 
 /* Returns the text above the rows, which the caller frees. */

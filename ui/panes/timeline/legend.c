@@ -61,7 +61,7 @@ static const struct {
     { TRACK_ALL_QUEUES, "queued",
       "How many threads are runnable and wait for a cpu. A full block is the number after ≤." },
     { TRACK_ALL_QUEUES, "└ cpu idle",
-      "Those of them for which a cpu is idle meanwhile, on the same scale." },
+      "How many of those wait while some cpu is idle, on the same scale." },
     { TRACK_QUEUE, " run queue", "How many threads wait in this cpu's run queue." },
     { TRACK_HARDIRQ, " hardirq", "The cpu is in an interrupt's handler." },
     { TRACK_SOFTIRQ, " softirq", "The cpu is in a softirq's handler." },
