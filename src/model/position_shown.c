@@ -16,9 +16,11 @@ static const char thread_and_place[] =
     "^(?<thread>.+?) \\s* (?<place> :\\s*[ri]\\d.* | @\\s*[+\\d].* )$";
 
 /* "render (T134)", "render:134 [120]" as perf has it, "render-134" as ftrace has it, "Q 134". A
- * name may itself end in a number, as "worker-2 201" does, so the longest name is tried too. */
+ * name may itself end in a number, as "worker-2 201" does, so the longest name is tried too.
+ * Threads has "134 render". */
 #define THEN_TID " (?: \\s*\\(T(?<stated>\\d+)\\) | (?:[:/-]|\\s+) (?<tid>\\d+) (?:\\s+\\S.*)? )$"
-static const char *const name_and_tid[] = { "^(?<name>.+?)" THEN_TID, "^(?<name>.+)" THEN_TID };
+static const char *const name_and_tid[] = { "^(?<name>.+?)" THEN_TID, "^(?<name>.+)" THEN_TID,
+                                            "^T?(?<tid>\\d+) \\s+ (?<name>.+)$" };
 
 /* The status line, which starts with a position; a capture's "[002]"; and "+0.288898 s", which is
  * cut to a microsecond and so stands for all of that. */
@@ -61,8 +63,8 @@ static bool has_label(const struct snapshot *snapshot, const struct thread_ref *
     return strcmp(snapshot_label(snapshot, thread).text, shown) == 0;
 }
 
-/* Returns the tid that follows a name or a label, or NO_ID. */
-static int64_t tid_after_name(const struct snapshot *snapshot, const char *form, const char *text)
+/* Returns the tid beside a name or a label, or NO_ID. */
+static int64_t tid_beside_name(const struct snapshot *snapshot, const char *form, const char *text)
 {
     struct pattern *pattern = pattern_new_builtin(form, PATTERN_SPACED);
     int64_t tid = NO_ID;
@@ -124,7 +126,7 @@ static struct candidates find_threads(const struct interpretation *in, const cha
     }
     tid = NO_ID;
     for (size_t i = 0; i < LENGTH(name_and_tid) && named.count == 0 && tid == NO_ID; i++)
-        tid = tid_after_name(snapshot, name_and_tid[i], text);
+        tid = tid_beside_name(snapshot, name_and_tid[i], text);
     return tid == NO_ID ? named : (struct candidates){ .count = 1, .tid = tid };
 }
 

@@ -52,7 +52,7 @@ test_a_colon_and_at_take_the_name_of_a_thread() {
     local capture=samples/chain/perf.data HOME_POSITION=r1
     start 130x30 "weft $capture --at render"
     sees "r96 · T134"
-    for thread in render "render (T134)" "render:134 [120]" render-134 rend… "thread render" Q; do
+    for thread in render "render (T134)" "render:134 [120]" render-134 "134 render" rend… "thread render" Q; do
         goes "$thread" "r96 · T134"
     done
     goes kworker/1:2 "· T66 ·"
