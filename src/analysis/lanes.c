@@ -305,7 +305,7 @@ double lanes_load(const struct lanes *lanes, const struct lane *lane, uint64_t f
 {
     struct lane_column column = { .level = lane->area / (double)(to - from) };
     if (from > lane->start_time || to < lane->end_time)
-        lanes_read(lanes, lane, (struct time_columns){ from, to - from, 1, (to - from) / 128 },
+        lanes_read(lanes, lane, (struct time_columns){ from, to - from, 1, (to - from) / 32 },
                    &column);
     return column.level;
 }

@@ -63,7 +63,7 @@ TEST(a_column_has_its_true_load_and_lead_at_every_zoom)
         for (uint64_t width = 1; width < TICKS / 10; width = width * 2 + 1) {
             uint64_t start = random_below(&random, TICKS / 2);
             check_columns(lanes, ticks, (struct time_columns){ start, width, COLUMNS, 0 });
-            check_columns(lanes, ticks, (struct time_columns){ start, width, COLUMNS, width / 4 });
+            check_columns(lanes, ticks, (struct time_columns){ start, width, COLUMNS, width / 2 });
         }
         lanes_free(lanes);
     }

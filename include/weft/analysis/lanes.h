@@ -138,7 +138,7 @@ void lanes_read(const struct lanes *lanes, const struct lane *lane, struct time_
 bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to,
                   struct span *span);
 
-/* Returns the share of [from, to) in which work ran, to within half a percent. */
+/* Returns the share of [from, to) in which work ran, to within 0.02. */
 double lanes_load(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to);
 
 /* Returns the span at a time, or else the closest. */

@@ -26,7 +26,7 @@ uint64_t chart_time(const struct chart *chart, int column)
 struct lane_column *chart_read(const struct chart *chart, const struct lanes *lanes, int64_t id)
 {
     struct time_columns times = { chart->window.start, chart->window.ticks_per_column,
-                                  chart->window.columns, chart->window.ticks_per_column / 4 };
+                                  chart->window.columns, chart->window.ticks_per_column / 2 };
     struct lane_column *columns = memory_zeroed((size_t)times.count + 1, sizeof *columns);
     lanes_read(lanes, lanes ? lanes_find(lanes, id) : NULL, times, columns);
     return columns;
