@@ -42,7 +42,7 @@ test_a_log_without_its_trace_does_not_know_where_threads_end() {
 test_a_log_that_cannot_be_read_says_what_was_expected() {
     two_threads
     echo "hello" >log
-    refused "--pattern describes others" diff log
+    refused "describe its lines with --pattern" diff log
     refused "no line matches the pattern" diff log --pattern "$users"
     refused "--pattern needs the groups" diff log --pattern '(?<tid>\d+)'
     refused "a group that weft does not know" diff log --pattern '(?<cpu>\d+) (?<tid>\d+) (?<instr>\d+)'

@@ -116,5 +116,5 @@ test_pin_traces_are_equal_only_if_both_are_whole() {
     has out "equal in all their 3 records (100%)"
     undecided "no difference in the 3 records" whole unended
     undecided "no difference in the 3 records" whole torn
-    has err "line 3 is torn"
+    has err "line 3 is cut or mixed with another"
 }
