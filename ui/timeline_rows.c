@@ -45,7 +45,7 @@ static struct str64 track_label(const struct snapshot *snapshot, const struct ti
         [TRACK_ASYNC] = " async",
     };
     if (row->kind == TRACK_ALL_QUEUES && row->id == track_id(ALL_CPUS, QUEUED_BESIDE_IDLE))
-        return str64_printf("└ cpu idle");
+        return str64_printf("└ beside idle");
     if (row->kind == TRACK_MARKERS && row->id != track_id(row->lane.id, 0))
         return str64_printf("%s", "");
     if (row->kind != TRACK_COUNTER)

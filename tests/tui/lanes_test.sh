@@ -33,7 +33,7 @@ states() {
 
 test_a_run_is_a_bar_with_an_edge_and_one_whole_caption() {
     states >trace.txt
-    start 81x24 "weft trace.txt --at r12; LC_ALL=C NO_COLOR=1 weft trace.txt --at r12"
+    start 83x24 "weft trace.txt --at r12; LC_ALL=C NO_COLOR=1 weft trace.txt --at r12"
     settles
     row_is 'cpu 0 +▏t7 7█{15}▏t8 8█{15}▏t7 7█{5}·{15}'
     # Neither the name nor the tid of T123456 fits, and a part of them would name another thread.
@@ -42,7 +42,7 @@ test_a_run_is_a_bar_with_an_edge_and_one_whole_caption() {
     row_is 'cpu 0 +\|t7 7#{15}\|t8 8#{15}\|t7 7#{5}\.{15}'
     has colours $'\033[7m|t8 8' # with no colour, the caption is in reverse video
     press L
-    row_is 't7 7 .*#-{8}\+{9}\|cpu 0#+x blocked x+'
+    row_is 't7 7 .*#-{9}\+{9}\|cpu 0#+x blocked x+'
 }
 
 test_a_mark_does_not_cut_a_caption() {
@@ -55,12 +55,15 @@ test_a_mark_does_not_cut_a_caption() {
 
 test_run_queues_and_idle_cpus_beside_them_are_drawn() {
     states >trace.txt
-    start 81x24 "weft trace.txt --at r12"
+    start 83x24 "weft trace.txt --at r12"
     settles
-    row_is 'queued +≤1 ·{30}█ 1 █{6}·{25}'
-    row_is '└ cpu idle +·{30}█ 1 █{6}·{25}'
+    row_is 'queued +max 1 ·{30}█{10}·{25}'
+    row_is '└ beside idle +·{30}█{10}·{25}'
     press 2 g Enter
-    row_is ' run queue +≤1 ·+.*█ 1 █+'
+    row_is ' run queue +max 1 ·+█{9}'
+    types :cpu0@+40ms
+    press + +
+    sees "█ 1 thread █"
     press Enter
     await lacks screen "run queue"
 }
@@ -105,19 +108,19 @@ test_a_lane_opens_into_its_tracks() {
         line 1.059000 0 0 cpu_idle "state=4294967295 cpu_id=0"
         switch 1.060000 0 0 R 7
     } >trace.txt
-    start 100x24 "weft trace.txt"
+    start 104x24 "weft trace.txt"
     settles
     press 2 z Enter
     row_is ' hardirq .*▏eth0█+'
     row_is ' idle state .*▏state 2█+'
-    row_is ' freq +≤2.00G █ 2.00 GHz █+.? 1.00 GHz ▄+'
+    row_is ' freq +max 2.00G █ 2.00 GHz █+.? 1.00 GHz ▄+'
     press L
     sees "lanes are threads"
     press g Enter
     row_is ' spans .*▏frame█+'
     row_is '.* ▏a span with …'
-    row_is ' buffers +≤4 .*█ 4 █+.? 1 ▂+'
-    click 35 6
+    row_is ' buffers +max 4 .*█ 4 █+.? 1 ▂+'
+    click 39 6
     sees "a span with a name that is far too long for it: 10.0 ms from +0.010000 s"
     press G Enter
     sees "This thread wrote no trace markers"
@@ -127,20 +130,20 @@ test_many_cpus_open_as_a_heat_map_that_opens_into_lanes() {
     many_cpus 256 1000 8000 >trace.txt
     start 80x24 "weft trace.txt"
     settles
-    sees "One block per cpu" "busy cpus ≤256"
+    sees "each block is a cpu's load" "max 256"
     row_is 'cpu 0-63 +[▂▃▄▅▆▇]{5}[▆▇█]'
     row_is 'cpu 192-255 +[·?▁▂▃]{5}[▆▇█]'
     press 2 g j Right
     sees "cpu 65: "
     press Enter
     row_is 'cpu 66 '
-    sees_no "One block per cpu"
+    sees_no "each block is a cpu's load"
     press U
     sees "busiest first"
     # Every 16th cpu from 5 on is nearly always busy.
     same "$(sed -n '4,8s/^│ cpu \([0-9]*\) .*/\1/p' screen | awk '{ print $1 % 16 }' | xargs)" "5 5 5 5 5"
     press H
-    sees "One block per cpu"
+    sees "each block is a cpu's load"
     click 20 5
     sees "cpu 69: "
     click 20 5
@@ -165,7 +168,7 @@ test_a_drmemtrace_has_states_and_a_heat_map_too() {
     start 130x34 "weft samples/pool8"
     settles
     press H
-    sees "One block per cpu" "busy cpus"
+    sees "each block is a cpu's load" "busy cpus"
     press L
     await on_one_row T162 "▏running on cpu 6.*╌╌╌"
 }

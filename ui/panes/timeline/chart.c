@@ -161,13 +161,18 @@ void chart_draw_axis(const struct chart *chart, const struct canvas *row)
         struct str64 label = is_counter
                                  ? str64_printf("+%s", text_short_count(ns, AXIS_SPACING - 2).text)
                                  : text_offset(ns, decimals);
-        int end = column + (int)strlen(label.text);
+        int length = (int)strlen(label.text);
+        int end = column + length;
         bool hides_cursor = chart->cursor_column >= column && chart->cursor_column < end;
         if (column < 0)
             break;
         canvas_text(row, column, 0, ROLE_BORDER, "│");
+        /* A label that has no room after its tick stands before it, if the one before leaves room.
+         */
         if (end <= chart->window.columns && (!hides_cursor || chart->cursor_column == column))
             canvas_text(row, column + 1, 0, ROLE_FAINT, "%s", label.text + 1);
+        else if (length <= column + 1 && 2 * (uint64_t)length < step_ns / column_ns)
+            canvas_text(row, column - length + 1, 0, ROLE_FAINT, "%s", label.text + 1);
     }
     draw_range(chart, row);
     if (chart->cursor_column >= 0)

@@ -98,6 +98,9 @@ void chain_row_draw(const struct chart *chart, const struct canvas *row, int ind
 
 /* The heat map, which has a tile for each row that is not pinned. */
 int heat_map_wanted_rows(const struct timeline_rows *rows, int width);
+
+/* Returns what the title says of the heat map, with the load of the selected cpu. */
+struct str512 heat_map_caption(struct timeline *timeline);
 void heat_map_draw(const struct chart *chart, const struct canvas *canvas, struct scroll *scroll);
 
 /* Returns how many tiles a row of the heat map has at some size. */

@@ -1,6 +1,6 @@
 /* The heat map: a tile for each cpu, as high and as hot as its load in the time that is in view.
  *
- *     One block per cpu, as high as its load · cpu 2: 97%
+ *                  +0                      +8
  *     cpu 0-15     ▁▁ ▁▁ ██ ▁▁ ▁▁ ▂▂ ▁▁ ▁▁ ▁▁ ▁▁ ▁▁ ▁▁ ▇▇ ▁▁ ▁▁ ▁▁
  *     cpu 16-31    ▃▃ ▄▄ ▃▃ ▃▃ ▄▄ ▃▃ ▃▃ ▃▃ ▄▄ ▃▃ ▃▃ ▃▃ ▃▃ ▄▄ ▃▃ ▃▃
  */
@@ -93,18 +93,28 @@ static void draw_tile(const struct canvas *tile, double load)
         canvas_text(tile, x, 0, cell.role, "%s", cell.glyph);
 }
 
-static void draw_heading(const struct chart *chart, const struct canvas *row, size_t selected)
+struct str512 heat_map_caption(struct timeline *timeline)
 {
-    const struct timeline_rows *rows = &chart->timeline->rows;
-    int x = canvas_text(row, 1, 0, ROLE_HEADING, "One block per cpu, as high as its load");
-    if (selected == SIZE_MAX)
-        return;
+    const struct timeline_rows *rows = timeline_rows(timeline);
+    struct str512 text = str512_printf("each block is a cpu's load");
+    size_t selected = timeline_cursor_row(timeline);
+    if (selected == SIZE_MAX || selected < rows->pinned)
+        return text;
     const struct timeline_row *tile = &rows->list.items[selected];
-    double load = timeline_load_in_view(chart->timeline, tile);
-    x = canvas_text(row, x, 0, ROLE_FAINT, " · ");
-    canvas_text(row, x, 0, ROLE_TEXT, "%s: %s%s",
-                timeline_row_label(rows, tile, row->area.width).text,
-                isnan(load) ? "unknown" : text_decimal(load * 100, 0).text, isnan(load) ? "" : "%");
+    double load = timeline_load_in_view(timeline, tile);
+    str512_append(&text, " · %s: %s%s", timeline_row_label(rows, tile, INT16_MAX).text,
+                  isnan(load) ? "unknown" : text_decimal(load * 100, 0).text,
+                  isnan(load) ? "" : "%");
+    return text;
+}
+
+/* Heads each group with what it adds to its row's first cpu, unless some ids are missing. */
+static void draw_heading(const struct tiling *tiling, const struct canvas *row)
+{
+    if (tiling->tiles[tiling->count - 1].id - tiling->tiles[0].id != (int64_t)tiling->count - 1)
+        return;
+    for (size_t column = 0; column < min_u64(tiling->per_row, tiling->count); column += GROUP)
+        canvas_text(row, tile_x(tiling, column), 0, ROLE_HEADING, "+%zu", column);
 }
 
 void heat_map_draw(const struct chart *chart, const struct canvas *canvas, struct scroll *scroll)
@@ -118,7 +128,7 @@ void heat_map_draw(const struct chart *chart, const struct canvas *canvas, struc
     scroll->count = tiling.row_count;
     scroll_reveal(scroll, cursor_tile == SIZE_MAX ? scroll->top : cursor_tile / tiling.per_row,
                   tiling.row_count);
-    draw_heading(chart, canvas, cursor_tile == SIZE_MAX ? SIZE_MAX : selected);
+    draw_heading(&tiling, canvas);
     if (chart->seen)
         chart->seen->looks |= 1U << LOOK_HEAT;
     size_t first = (size_t)scroll->top * tiling.per_row;

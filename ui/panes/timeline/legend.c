@@ -7,7 +7,7 @@
 #include "chart.h"
 
 enum {
-    TEXT_COLUMN = 14,
+    TEXT_COLUMN = 16,
     THREAD_WIDTH = 26,
 };
 
@@ -49,7 +49,8 @@ static const struct {
                        NULL },
     [LOOK_MATCH] = { "◆", "A match of the search.", NULL },
     [LOOK_CURSOR] = { "▼ │", "The cursor.", NULL },
-    [LOOK_IN_VIEW] = { "all ─━━─", "The whole trace, and the part that is in view.", NULL },
+    [LOOK_IN_VIEW] = { "──━━━───", "The overview: the whole trace, and the part that is in view.",
+                       NULL },
 };
 
 static const struct {
@@ -57,10 +58,10 @@ static const struct {
     const char *label, *meaning;
 } tracks[] = {
     { TRACK_BUSY_CPUS, "busy cpus",
-      "How many cpus run a thread. A full block is the number after ≤." },
+      "How many cpus run a thread. A full block is the number after max." },
     { TRACK_ALL_QUEUES, "queued",
-      "How many threads are runnable and wait for a cpu. A full block is the number after ≤." },
-    { TRACK_ALL_QUEUES, "└ cpu idle",
+      "How many threads are runnable and wait for a cpu. A full block is the number after max." },
+    { TRACK_ALL_QUEUES, "└ beside idle",
       "How many of those wait while some cpu is idle, on the same scale." },
     { TRACK_QUEUE, " run queue", "How many threads wait in this cpu's run queue." },
     { TRACK_HARDIRQ, " hardirq", "The cpu is in an interrupt's handler." },
@@ -70,7 +71,7 @@ static const struct {
     { TRACK_MARKERS, " spans",
       "The thread's trace markers. A span is under the one that it is in." },
     { TRACK_ASYNC, " async", "The async spans of one name that the thread starts." },
-    { TRACK_COUNTER, " NAME ≤9", "A counter. A full block is the number after ≤." },
+    { TRACK_COUNTER, " NAME max 9", "A counter. A full block is the number after max." },
 };
 
 static int draw_entry(const struct canvas *canvas, int y, enum role role, const char *sample,

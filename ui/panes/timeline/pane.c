@@ -3,9 +3,9 @@
  *               │0 s        │1 s        │2 s       the axis
  *    !ui 135    ▏running╌╌ sleeping ╌╌▒▒▏running   pinned rows
  *     cpu 0     ▂▁▁▃▅▇██▇▅▃▂▏ps 812██████·······   the body: rows that scroll
- *     queued ≤3 ▁▁▂▅█▅▂▁························   totals of all cpus
+ *     queued    ▁▁▂▅█▅▂▁························   totals of all cpus
  *     loader    ╌╌╌╌╌╌ sleeps in read_config ╌╌╌   a chain of waits
- *     all       ─────━━━━━━━━━━━───────▲────────   the overview
+ *     overview  ─────━━━━━━━━━━━───────▲────────   the overview
  *
  * A heat map takes the body's place. Its columns are not times, so it stands above the axis. */
 #include <math.h>
@@ -16,7 +16,7 @@
 
 enum {
     MEASURED_LANES = 256, /* the labels of further lanes must fit in the room of those */
-    SCALE_WIDTH = 4,      /* "≤128" */
+    SCALE_WIDTH = 6,      /* "max 12" */
     LOAD_WIDTH = 4,       /* "100%" */
     MIN_BODY_ROWS = 8,    /* that the totals leave to lanes that do not all fit */
 };
@@ -50,7 +50,7 @@ static struct str64 row_note(const struct timeline_rows *rows, const struct time
     if (row->marks)
         return rows->side_names.of[row->side];
     if (!isnan(scale))
-        return str64_printf("≤%s", track_scale_text(row->kind, scale).text);
+        return str64_printf("max %s", track_scale_text(row->kind, scale).text);
     if (rows->is_by_load && !rows->is_heat_map && !row->is_track)
         return str64_printf("%s%.0f%%", row->load > 0 && row->load < 0.005 ? "<" : "",
                             row->load > 0 ? fmax(row->load * 100, 1) : 0);
@@ -67,7 +67,9 @@ static int row_label_width(const struct timeline_rows *rows, const struct timeli
 {
     int note = canvas_measure(row_note(rows, row, NAN).text);
     if (row->is_track && track_has_levels(row->kind) && !shares_scale(row))
-        note = row->kind >= TRACK_FREQUENCY ? SCALE_WIDTH + 2 : SCALE_WIDTH;
+        note = SCALE_WIDTH + (row->kind >= TRACK_FREQUENCY   ? 4
+                              : row->kind == TRACK_BUSY_CPUS ? 2
+                                                             : 0);
     else if (note > 0 && !row->marks)
         note = LOAD_WIDTH;
     return canvas_measure(timeline_row_label(rows, row, INT16_MAX).text) +
@@ -85,7 +87,8 @@ static int label_width(struct timeline *timeline, bool has_totals, int pane_widt
             rows->label_width = (int)max_u64((uint64_t)rows->label_width,
                                              (uint64_t)row_label_width(rows, &rows->list.items[i]));
     }
-    uint64_t widest = max_u64((uint64_t)rows->label_width, strlen("all"));
+    uint64_t widest =
+        max_u64((uint64_t)rows->label_width, strlen(rows->is_heat_map ? "over time" : "all"));
     for (size_t i = 0; has_totals && i < rows->totals.count; i++)
         widest = max_u64(widest, (uint64_t)row_label_width(rows, &rows->totals.items[i]));
     for (int i = 0; i < chain_row_count(timeline); i++)
@@ -251,17 +254,20 @@ void timeline_pane_draw(struct pane *pane, const struct canvas *canvas, struct s
     draw_pinned(&chart, canvas, bands.pinned);
     pane->scroll.first_y = bands.body.y + rows->is_heat_map;
     pane->scroll.bar_y = canvas->area.y + pane->scroll.first_y;
-    if (rows->is_heat_map)
+    if (rows->is_heat_map) {
         heat_map_draw(&chart, &body, &pane->scroll);
-    else
+        canvas_text(canvas, 1, bands.axis_y, ROLE_HEADING, "over time");
+    } else {
         draw_lanes(&chart, canvas, bands.body, &pane->scroll);
+    }
     for (int i = 0; i < bands.totals.height; i++)
         draw_row(&chart, canvas, bands.totals.y + i, &rows->totals.items[i]);
     draw_chain(&chart, canvas, bands);
     if (bands.overview.height > 0) {
         struct canvas overview =
             canvas_cells(canvas, bands.label_width, bands.overview.y, chart.window.columns);
-        canvas_text(canvas, 1, bands.overview.y, ROLE_FAINT, "all");
+        canvas_text(canvas, 1, bands.overview.y, ROLE_FAINT, "%s",
+                    bands.label_width > (int)strlen(" overview") ? "overview" : "all");
         chart_draw_overview(&chart, &overview);
     }
 }
@@ -276,6 +282,8 @@ static struct str512 detail(const struct pane *pane)
     const struct results *results = pane->results;
     struct timeline *timeline = pane->state;
     const struct timeline_rows *rows = timeline_rows(timeline);
+    if (rows->is_heat_map)
+        return heat_map_caption(timeline);
     struct str512 text = lanes_usual_caption(results->snapshot);
     if (shows_both_sides(results))
         text = str512_printf("%s above %s", rows->side_names.of[SIDE_A].text,
@@ -286,7 +294,7 @@ static struct str512 detail(const struct pane *pane)
         text = str512_printf("lanes are %s", shown_lanes(results)->subject == LANES_OF_NODES
                                                  ? "NUMA nodes"
                                                  : "threads");
-    if (rows->is_by_load && !rows->is_heat_map)
+    if (rows->is_by_load)
         str512_append(&text, ", busiest first");
     if (timeline->followed_tid != NO_ID)
         str512_append(&text, " · following %s", text_thread(timeline->followed_tid).text);

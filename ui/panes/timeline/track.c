@@ -16,7 +16,7 @@ struct track {
     struct lane_column *columns;
     struct cell *strip;
     double lowest, highest; /* the levels of an empty and of a full block */
-    bool has_said_sleeping; /* a thread mostly sleeps, so the bare word is written once */
+    bool may_say_sleeping;  /* threads mostly sleep, so only the cursor's row says it, and once */
 };
 
 /* Returns the cpu of a span that has an index entry; else NO_ID. */
@@ -26,6 +26,11 @@ static int64_t cpu_of(const struct snapshot *snapshot, const struct span *span)
         return NO_ID;
     struct index_entry entry = index_entry_at(snapshot->entries, span->entry);
     return snapshot_cpu_of(snapshot, &entry);
+}
+
+static bool is_queue(const struct timeline_row *row)
+{
+    return row->kind == TRACK_QUEUE || row->kind == TRACK_ALL_QUEUES;
 }
 
 /* Cells */
@@ -83,10 +88,9 @@ static struct cell run_cell(const struct track *track, int column)
 static struct cell level_cell(const struct track *track, double level)
 {
     double share = (level - track->lowest) / (track->highest - track->lowest);
-    bool is_queue = track->row->kind == TRACK_QUEUE || track->row->kind == TRACK_ALL_QUEUES;
     bool is_waste = track->row->kind == TRACK_ALL_QUEUES &&
                     track->row->id == track_id(ALL_CPUS, QUEUED_BESIDE_IDLE);
-    enum role role = is_waste ? ROLE_BLOCKED : is_queue ? ROLE_RUNNABLE : ROLE_LEVEL;
+    enum role role = is_waste ? ROLE_BLOCKED : is_queue(track->row) ? ROLE_RUNNABLE : ROLE_LEVEL;
     if (level == 0)
         return (struct cell){ "·", ROLE_FAINT, LOOK_LEVEL };
     return cell_of_share(share, share < 1.0 / 16 ? ROLE_FAINT : role, LOOK_LEVEL);
@@ -141,7 +145,7 @@ static void find_scale(struct track *track)
     const struct timeline_row *row = track->row;
     if (row->kind == TRACK_BUSY_CPUS) {
         track->highest = (double)track->results->analysis->lanes->list.count;
-    } else if (row->kind == TRACK_QUEUE || row->kind == TRACK_ALL_QUEUES) {
+    } else if (is_queue(row)) {
         track->highest =
             highest_in_view(track, row->kind == TRACK_QUEUE ? row->id : track_id(ALL_CPUS, QUEUED));
     } else {
@@ -206,7 +210,7 @@ static struct captions wait_captions(const struct track *track, const struct spa
     const struct snapshot *snapshot = track->results->snapshot;
     struct captions captions = { 0 };
     struct wait wait;
-    if (span->kind != SPAN_SLEEPING || !track->has_said_sleeping)
+    if (span->kind != SPAN_SLEEPING || track->may_say_sleeping)
         captions.items[1] = str512_printf(" %s ", span_state_name(span));
     if (span->kind != SPAN_RUNNABLE && snapshot_wait(snapshot, span->entry + 1, &wait)) {
         struct str64 place = why_blocked_in(snapshot, &wait);
@@ -221,10 +225,11 @@ static struct captions captions_of(const struct track *track, const struct span 
     const struct snapshot *snapshot = track->results->snapshot;
     if (span->kind == SPAN_NAMED)
         return (struct captions){ { track_span_name(snapshot, span) }, true };
-    if (span->kind == SPAN_LEVEL)
-        return (struct captions){
-            { str512_printf(" %s ", track_level_text(track->row->kind, span->level).text) }, false
-        };
+    if (span->kind == SPAN_LEVEL) {
+        struct str64 level = track_level_text(track->row->kind, span->level);
+        const char *unit = !is_queue(track->row) ? "" : span->level == 1 ? "thread " : "threads ";
+        return (struct captions){ { str512_printf(" %s %s", level.text, unit) }, false };
+    }
     if (span_is_wait(span))
         return wait_captions(track, span);
     if (track->row->lane.subject != LANES_OF_THREADS)
@@ -331,7 +336,7 @@ static void draw_caption(struct track *track, const struct canvas *canvas, struc
         if (*text &&
             (canvas_measure(text) <= room || (captions.may_cut && room >= MIN_CUT_CELLS))) {
             canvas_text(&cells, 0, 0, bar.role, "%s", text);
-            track->has_said_sleeping |= span->kind == SPAN_SLEEPING;
+            track->may_say_sleeping &= span->kind != SPAN_SLEEPING;
             return;
         }
     }
@@ -372,7 +377,8 @@ static void add_marks(const struct track *track, bool has_cursor)
 double track_draw(const struct chart *chart, const struct canvas *canvas,
                   const struct timeline_row *row, bool has_cursor)
 {
-    struct track track = { chart, chart->pane->results, row, .strip = strip_new(chart) };
+    struct track track = { chart, chart->pane->results, row, .strip = strip_new(chart),
+                           .may_say_sleeping = has_cursor };
     bool has_levels = row->is_track && track_has_levels(row->kind);
     read_columns(&track);
     if (has_levels)
