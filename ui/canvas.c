@@ -1,6 +1,7 @@
 #include "canvas.h"
 
 #define NCURSES_WIDECHAR 1
+#include <ctype.h>
 #include <curses.h>
 #include <langinfo.h>
 #include <stdlib.h>
@@ -210,6 +211,13 @@ int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const
     return x;
 }
 
+/* Returns true if the blank at `blank` parts a number from its unit of time. */
+static bool is_before_unit(const char *blank)
+{
+    const char *unit = blank + 1 + (blank[1] && strchr("num", blank[1]));
+    return isdigit((unsigned char)blank[-1]) && *unit == 's' && !isalnum((unsigned char)unit[1]);
+}
+
 /* Returns where a line that starts at `text` ends: at a blank if there is one, and never before a
  * start. */
 static const char *line_end(const char *text, int room)
@@ -217,7 +225,7 @@ static const char *line_end(const char *text, int room)
     const char *blank = NULL;
     for (const char *at = text; *at;) {
         const char *character = at;
-        blank = *at == ' ' && at > text ? at : blank;
+        blank = *at == ' ' && at > text && !is_before_unit(at) ? at : blank;
         room -= next_glyph(&at).width;
         if (room < 0 && character > text)
             return blank ? blank : character;

@@ -74,6 +74,7 @@ static void show(struct cursor_stack *stack, struct stack_job *job)
     job_free((struct job *)stack->source);
     job_runner_submit(runner(stack, JOB_SOURCE), NULL);
     stack->shown = job;
+    stack->is_new = true;
     stack->source = NULL;
     stack->source_row = 0;
     stack->stale_since_ms = 0;

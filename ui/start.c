@@ -3,11 +3,11 @@
 #include "jumps.h"
 #include "weft/analysis/gaps.h"
 
-static bool go_to_first_error(struct cursor *cursor)
+static bool go_to_first_finding(struct cursor *cursor, enum severity severity)
 {
     const struct results *results = cursor->results;
     const struct findings *findings = &results->analysis->results.findings;
-    if (findings->count == 0 || findings->items[0].severity != SEVERITY_ERROR ||
+    if (findings->count == 0 || findings->items[0].severity != severity ||
         findings->items[0].location.stream == NO_STREAM ||
         !scope_has_finding(results->scope, results->trace, &findings->items[0]))
         return false;
@@ -29,6 +29,9 @@ static bool go_to_worst_delay(struct cursor *cursor)
         cursor->is_on_worst_delay = true;
         status_show(cursor->status, ROLE_NOTE, "worst delay", "%s",
                     gap_text(results->snapshot, &gap).text);
+        if (row == 0 && *results->analysis->idle_cpus.text)
+            str512_append(&cursor->status->text, " But %s idled.",
+                          results->analysis->idle_cpus.text);
         return true;
     }
     return false;
@@ -63,8 +66,12 @@ void start_cursor(struct cursor *cursor)
     const struct results *results = cursor->results;
     struct status message = *cursor->status;
     cursor->pending_jump = PENDING_NONE;
-    if (!go_to_first_error(cursor) && trace_has(results->trace, CAP_TIMES) &&
-        !go_to_worst_delay(cursor) && scope_is_whole(results->scope))
+    /* A capture's warnings are about its recording, and matter less than its delays. */
+    bool is_on_finding = go_to_first_finding(cursor, SEVERITY_ERROR) ||
+                         (trace_has(results->trace, CAP_INSTRUCTIONS) &&
+                          go_to_first_finding(cursor, SEVERITY_WARNING));
+    if (!is_on_finding && trace_has(results->trace, CAP_TIMES) && !go_to_worst_delay(cursor) &&
+        scope_is_whole(results->scope))
         go_to_busiest_thread(cursor);
     /* A warning about the input or the scope says more than the jump does. */
     if (*message.text.text)

@@ -69,6 +69,26 @@ static void remove_outgoing_thread(char *text, int64_t tid)
         text_remove_start(comm, (size_t)(found - comm) + strlen(end.text) - strlen(" ["));
 }
 
+/* Puts atrace's "B|pid|name", "E|pid" and "C|pid|name|value" into words. */
+static void spell_trace_marker(struct str512 *marker)
+{
+    const char *text = marker->text;
+    if (text[0] == 'E' && (text[1] == '\0' || text[1] == '|')) {
+        *marker = str512_printf("end");
+        return;
+    }
+    if (!text_starts_with(text, "B|") && !text_starts_with(text, "C|"))
+        return;
+    const char *name = text + 2 + strspn(text + 2, "0123456789");
+    if (*name++ != '|')
+        return;
+    const char *value = strchr(name, '|');
+    if (text[0] == 'B')
+        *marker = str512_printf("begin %s", name);
+    else if (value && value == strrchr(name, '|'))
+        *marker = str512_printf("counter %.*s = %s", (int)(value - name), name, value + 1);
+}
+
 static void shorten_event(char *text, const struct record *record)
 {
     remove_prefix(text, str64_printf("[%03" PRId32 "] ", record->cpu).text);
@@ -99,6 +119,8 @@ struct str512 brief_text(const struct record *record, const char *text, const st
         record_is_data(record) ? brief_text_with_address(record, text) : str512_printf("%s", text);
     if (record->kind >= RECORD_SWITCH && record->kind <= RECORD_EVENT) {
         shorten_event(brief.text, record);
+        if (record->kind == RECORD_EVENT)
+            spell_trace_marker(&brief);
         return brief;
     }
     if (record_is_instruction(record))

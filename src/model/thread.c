@@ -13,6 +13,8 @@ struct thread thread_unknown(int64_t tid)
 
 static struct str64 duration_text(const struct thread *thread, uint64_t ns, bool is_lower_bound)
 {
+    if (is_lower_bound && ns == 0)
+        ns = UNKNOWN;
     const char *mark = thread->is_doubtful ? "~" : is_lower_bound ? ">" : "";
     return str64_printf("%s%s", ns == UNKNOWN ? "" : mark, text_duration(ns).text);
 }

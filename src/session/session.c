@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "weft/analysis/gaps.h"
+#include "weft/analysis/why.h"
 #include "weft/base/worker.h"
 #include "weft/view/capture_diff.h"
 
@@ -46,6 +47,11 @@ static struct analysis *analyse(const struct trace *trace, const struct scan *sc
     analysis->lanes = lanes_of_snapshot(snapshot, lanes_usual_subject(snapshot),
                                         snapshot->complete ? NULL : expected);
     analysis->gaps = gaps_longest(snapshot, 0, ANALYSIS_GAPS);
+    if (snapshot->complete && table_count(analysis->gaps) > 0) {
+        struct gap worst = gap_at(analysis->gaps, 0);
+        if (gap_is_delay(&worst))
+            analysis->idle_cpus = why_idle_cpus_text(snapshot, &worst.wait);
+    }
     return analysis;
 }
 

@@ -22,9 +22,11 @@ static void list_rows(struct stack_job *self)
 /* Reads the innermost source that is here. Failing that, keeps why the first frame's is not. */
 static void read_source(struct stack_job *self)
 {
-    for (size_t i = 0; i < min_u64(self->stack.frames.count, MAX_SOURCE_FRAMES); i++) {
+    for (size_t row = 0; row < self->rows.count && self->rows.items[row].frame < MAX_SOURCE_FRAMES;
+         row++) {
+        uint32_t i = self->rows.items[row].frame;
         const struct frame *frame = &self->stack.frames.items[i].frame;
-        if (!frame->file)
+        if (self->rows.items[row].kind != STACK_ROW_FRAME || !frame->file)
             continue;
         struct source_job *read = source_job_new(frame);
         read->job.run(&read->job, NO_PROGRESS_CB);
@@ -32,6 +34,7 @@ static void read_source(struct stack_job *self)
         if (is_found || i == 0) {
             job_free((struct job *)self->source);
             self->source = read;
+            self->source_row = row;
         } else {
             job_free(&read->job);
         }

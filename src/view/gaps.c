@@ -118,10 +118,10 @@ static void add_gap(struct view_row *row, bool is_whole_wait)
     COLUMN_COUNT(row, "span", gap_ticks(gap) > 0 ? gap_ticks(gap) : gap->duration_ns);
     COLUMN_TEXT(row, "reason_text", reason_text(trace, gap).text);
     row->style = gap->reason == GAP_UNKNOWN ? CELL_STYLE_FAINT : CELL_STYLE_PLAIN;
-    COLUMN_TEXT(
-        row, "why",
-        str512_printf("%s%s", reason_text(trace, gap).text, delay_is_doubtful(gap) ? " (?)" : "")
-            .text);
+    struct str512 why =
+        str512_printf("%s%s", reason_text(trace, gap).text, delay_is_doubtful(gap) ? " (?)" : "");
+    COLUMN_TEXT(row, "why", why.text);
+    COLUMN_TEXT(row, "why_in_pane", strcmp(why.text, "unknown") == 0 ? "none recorded" : why.text);
 }
 
 static void gap_columns(struct view_row *row)

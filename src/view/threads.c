@@ -74,6 +74,11 @@ static void add_shown_figures(struct view_row *row, const struct thread_ref *ref
                  thread_part_of_sleep_text(thread, thread->s_sleep_ns).text);
     COLUMN_SHOWN(row, "d_sleep", thread->d_sleep_ns,
                  thread_part_of_sleep_text(thread, thread->d_sleep_ns).text);
+    uint64_t named_ns = sum_if_known(thread->s_sleep_ns, thread->d_sleep_ns);
+    uint64_t other_ns = thread->sleep_ns == UNKNOWN || named_ns == UNKNOWN
+                            ? UNKNOWN
+                            : sat_sub(thread->sleep_ns, named_ns);
+    COLUMN_SHOWN(row, "other_sleep", other_ns, thread_part_of_sleep_text(thread, other_ns).text);
 }
 
 void view_add_thread(struct view_row *row, const struct thread_totals *totals,
@@ -136,13 +141,14 @@ struct view view_of_threads(const struct snapshot *snapshot, const struct table 
         { "label", "label", 2, -5 },
         { "tid", "tid", 1, 8 },
         { "run", "run", 1, 8 },
-        { "wait", "wait", 1, 8 },
+        { "wait", "delay", 1, 8 },
         { "sleep", "sleep", 1, 8 },
-        { "worst", "worst", 1, 8 },
+        { "worst", "max delay", 1, 9 },
         { "s_sleep", "S sleep", 1, 8 },
         { "d_sleep", "D sleep", 1, 8 },
+        { "other_sleep", "other", 1, 8 },
         { "switch_outs", "switches", 1, 9 },
-        { "migrations", "moves", 1, 6 },
+        { "migrations", "migrations", 1, 10 },
         { "name", "name", 2, 0 },
         { 0 },
     };

@@ -170,7 +170,7 @@ test_a_wait_that_lacks_its_wake_up_makes_the_total_a_lower_bound() {
     { story && switch 1.060000 0 0 R 5 && switch 1.061000 0 5 R 7 && switch 1.063000 0 7 S 5 && switch 1.064000 0 5 S 0; } >trace.txt
     expect 0 info trace.txt
     grep -qE ' 5 +2.00 ms +>2.00 ms +0 s +>2.00 ms ' out || fail "$(cat out)"
-    grep -qE ' 8 +6.00 ms +0 s +>0 s ' out || fail "$(cat out)"
+    grep -qE ' 8 +6.00 ms +0 s +\? ' out || fail "$(cat out)"
 }
 
 test_a_sleep_whose_end_is_not_recorded_is_unknown() {

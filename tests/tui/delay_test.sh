@@ -57,3 +57,23 @@ test_a_position_from_gaps_opens_its_wait_and_a_key_changes_the_state() {
     press q
     ends 0
 }
+
+test_the_first_screen_names_delays_and_the_cpus_that_idled_meanwhile() {
+    {
+        switch 1.000000 0 0 R 7 && switch 1.000001 1 0 R 9 && switch 1.000002 1 9 S 0
+        line 1.001000 0 7 sched_waking "comm=t8 pid=8 prio=120 target_cpu=000"
+        line 1.002000 0 7 tracing_mark_write "C|7|frames|1"
+        line 1.003000 0 7 tracing_mark_write "E|7"
+        switch 1.011000 0 7 S 8 && switch 1.012000 0 8 S 0 && switch 1.013000 1 0 R 9
+    } >trace.txt
+    start 130x36 "weft trace.txt; NO_COLOR=1 weft trace.txt"
+    sees "t8 (T8) waits 10.0 ms" "But cpu 1 idled." "delay max delay" "counter frames = 1"
+    on_one_row "+0.003000 s" " end "
+    # Only Threads has the letter of a thread that has a name and a colour.
+    on_one_row " B  *8 t8" "10.0 ms"
+    on_one_row "10.0 ms  *8 t8" wake-up
+    types ":sort max delay"
+    sees "max delay ▼"
+    press q
+    await on_one_row "10.0 ms B  *8 t8" wake-up
+}

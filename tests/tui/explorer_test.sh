@@ -55,7 +55,7 @@ test_every_pane_moves_the_one_cursor() {
     press ']'
     sees "T165 moves from cpu 6 to cpu 7 after instruction 1,612"
     press 4 G
-    sees "T165 · changes" "T165:r21"
+    sees "T165 · cpu changes" "T165:r21"
     press e G
     sees "T165:r21493 " "thread exit"
     press 3 j j j
@@ -432,10 +432,10 @@ test_a_thread_on_no_known_cpu_sorts_last_either_way() {
     start 130x30 "weft trace"
     settles
     types ":sort moves"
-    sees "moves ▼"
+    sees "migrations ▼"
     row_has 6 "A   7"
     press I
-    sees "moves ▲"
+    sees "migrations ▲"
     row_has 4 "B   8"
     row_has 6 "A   7"
 }

@@ -44,7 +44,7 @@ test_a_capture_opens_on_its_worst_delay_even_at_80x24() {
     press Escape
     sees_no "W Why"
     press I
-    sees "worst ▲"
+    sees "max delay ▲"
     press 3 G
     sees "37-41 of 41"
 }
@@ -104,7 +104,7 @@ test_cpu_id_folds_repeats_down_to_the_changes() {
     start 80x24 "weft trace --at @50"
     settles
     press 4
-    sees "T7 · changes" "e fold/unfold"
+    sees "T7 · cpu changes" "e fold/unfold"
     on_one_row "+0.000000 s  cpu 0 " " 2 "
     on_one_row "+0.000030 s  cpu 0 → 1 " " 1 "
     lacks screen "+0.000010 s"

@@ -71,7 +71,7 @@ test_a_capture_keeps_its_time_and_incoming_thread_and_scrolls_sideways() {
     sees "far_end"
     shows_row "\+0.009000 s .*==> RenderThread:12:123456"
     press 9 Left
-    sees "B|7|far" "(T123456) waits" # the cursor has not moved
+    sees "begin far" "(T123456) waits" # the cursor has not moved
     types /_end
     highlights _end
     types /sched_sw
@@ -81,7 +81,7 @@ test_a_capture_keeps_its_time_and_incoming_thread_and_scrolls_sideways() {
     # As `perf sched timehist` has it: the wait, the delay and the run that the switch ends.
     mux resize-window -x 170 -y 20
     press z
-    shows_row "7 \+0.009000 s +0 +A +7 t7 +6.00 ms +4.00 ms +2.00 ms  switch \[98\] R\+ ==> RenderThread:12:123456"
+    shows_row "7 \+0.009000 s +0 +7 t7 +6.00 ms +4.00 ms +2.00 ms  switch \[98\] R\+ ==> RenderThread:12:123456"
     types '&^t9$' # only the name's column has that
     sees_no RenderThread:12:123456
     sees "waking t7:7"

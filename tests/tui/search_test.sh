@@ -88,11 +88,11 @@ test_a_list_is_searched_and_filtered_by_its_own_rows() {
     press 3 z
     types '&futex'
     sees "&futex" "1.63 s"
-    sees_no unknown
+    sees_no "none recorded"
     types '&nothing like it'
     sees "No row matches"
     types '&'
-    sees unknown
+    sees "none recorded"
 }
 
 test_records_are_filtered_and_scroll_through_the_hits() {

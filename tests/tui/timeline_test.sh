@@ -161,6 +161,7 @@ test_statistics_leave_out_what_is_not_known() {
 test_an_empty_stretch_of_a_lane_is_said_to_be() {
     start 130x34 "weft samples/pool8"
     settles
+    types :T162:r7
     press 2 j
     sees "No thread is here at +0.000000 s. Nearest: T167:r7 "
     press k

@@ -36,6 +36,19 @@ int time_width(const struct results *results)
         strlen("+0.000000 s"));
 }
 
+struct str64 thread_label_or_blanks(const struct results *results, const struct canvas *row,
+                                    const struct thread_ref *thread)
+{
+    const struct snapshot *snapshot = results->snapshot;
+    size_t index = (size_t)(thread - snapshot->threads.items);
+    bool has_colour =
+        row->theme &&
+        row->theme->styles[theme_thread_role(row->theme, index)].background != DEFAULT_COLOUR;
+    if (has_colour && results->mode == MODE_EXPLORE && *snapshot_thread_comm(snapshot, thread))
+        return str64_printf("%*s", thread_label_width(results), "");
+    return str64_printf("%s", snapshot_label(snapshot, thread).text);
+}
+
 int draw_thread_label(const struct results *results, const struct canvas *row, int x,
                       const struct thread_ref *thread)
 {
@@ -43,7 +56,7 @@ int draw_thread_label(const struct results *results, const struct canvas *row, i
     size_t index = thread ? (size_t)(thread - snapshot->threads.items) : 0;
     if (thread) /* a canvas that only takes text has no theme */
         canvas_text(row, x, 0, row->theme ? theme_thread_role(row->theme, index) : ROLE_TEXT, "%s",
-                    snapshot_label(snapshot, thread).text);
+                    thread_label_or_blanks(results, row, thread).text);
     return x + thread_label_width(results);
 }
 

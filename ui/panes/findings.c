@@ -5,6 +5,10 @@
 #include "site_pane.h"
 #include "weft/analysis/missing_events.h"
 
+enum {
+    REST_X = 9 /* under the check's id */
+};
+
 static const struct findings *findings_of(const struct pane *pane)
 {
     return &pane->results->analysis->results.findings;
@@ -97,10 +101,48 @@ static const char *when_empty(const struct pane *pane)
                                              : "None so far, but the trace is not all checked.";
 }
 
+/* Returns the words that the last row has no room for. They go on in the rows below it. */
+static struct str512 cut_words(const struct pane *pane, uint64_t index, int width)
+{
+    struct row_text whole = { 0 };
+    struct canvas row = canvas_for_row_text(&whole, width);
+    table_pane_draw_row(pane, &row, index);
+    const char *text = whole.text.text;
+    const char *rest = "";
+    for (const char *at = text; whole.width > width && (at = strchr(at, ' ')); at++) {
+        if (whole.width - canvas_measure(at) < width)
+            rest = at + 1;
+    }
+    return str512_printf("%s%s", *rest ? ELLIPSIS : "", rest);
+}
+
+static void draw(struct pane *pane, const struct canvas *canvas)
+{
+    /* Of a note on missing events that does not fit, the command to record them matters most. */
+    const char *command =
+        pane->state && findings_of(pane)->count == 0 ? strchr(pane->state, '`') : NULL;
+    if (command && canvas->area.height == 1 && list_wanted_rows(pane, canvas->area.width) > 1) {
+        canvas_text(canvas, 1, 0, ROLE_FAINT, "None in these events. For more, record with %s",
+                    command);
+        return;
+    }
+    list_draw(pane, canvas);
+    uint64_t count = pane->scroll.count;
+    if (count == 0 || count >= (uint64_t)pane->scroll.height)
+        return;
+    struct str512 rest = cut_words(pane, sort_filter_index(pane, count - 1), canvas->area.width);
+    if (canvas_paragraph(canvas, REST_X, (int)count, ROLE_TEXT, rest.text) > canvas->area.height)
+        canvas_text(canvas, canvas->area.width - 1, canvas->area.height - 1, ROLE_TEXT, ELLIPSIS);
+}
+
 /* The pane does not grow with each finding of the scan. */
 static int wanted_rows(const struct pane *pane, int width)
 {
-    return pane->results->snapshot->complete ? list_wanted_rows(pane, width) : 1;
+    if (!pane->results->snapshot->complete)
+        return 1;
+    size_t count = findings_of(pane)->count;
+    bool is_cut = count == 1 && *cut_words(pane, 0, width).text;
+    return list_wanted_rows(pane, width) + is_cut;
 }
 
 static struct str512 detail(const struct pane *pane)
@@ -116,7 +158,17 @@ static struct str512 detail(const struct pane *pane)
 }
 
 const struct pane_type findings_pane = {
-    TABLE_PANE("Findings", add_columns),
+    .name = "Findings",
+    .draw = draw,
+    .move = list_move,
+    .point = list_point,
+    .select = select_row,
+    .when_empty = when_empty,
+    .view = view,
+    .add_columns = add_columns,
+    .open = table_pane_open,
+    .count = table_pane_count,
+    .draw_row = table_pane_draw_row,
     .draw_details = draw_details,
     .cursor_row = cursor_row,
     .location_of = table_pane_location,

@@ -113,11 +113,12 @@ static void add_site_to_status(const struct pane *pane)
         return;
     struct gap gap = gap_at(gaps_of(pane), pane->scroll.selected);
     if (!cursor_is_at(pane->cursor, &gap.location) ||
-        strcmp(message->text, gap_text(pane->results->snapshot, &gap).text) != 0)
+        !text_starts_with(message->text, gap_text(pane->results->snapshot, &gap).text))
         return;
     struct site site = sites_get(pane->results->sites, site_key_of_gap(&gap));
     struct str512 sentence = site_sentence(&site, &gap);
-    if (*sentence.text)
+    if (!strstr(message->text, sentence.text) &&
+        strlen(message->text) + 1 + strlen(sentence.text) < sizeof *message)
         str512_append(message, " %s", sentence.text);
 }
 
@@ -165,10 +166,12 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
                has_waits   ? "length_text"
                : has_ticks ? "ticks"
                            : "duration_ns",
-               has_waits   ? "wait"
-               : has_ticks ? "ticks"
-                           : "gap",
-               1, 7 + has_waits, .order = DESCENDING, .sort_name = "gap", .sort_key = "span");
+               has_waits                       ? "wait"
+               : has_ticks                     ? "ticks"
+               : trace_has(trace, CAP_WAKEUPS) ? "delay"
+                                               : "gap",
+               1, 7 + has_waits, .order = DESCENDING, .sort_name = "gap", .sort_key = "span",
+               .is_sorted_by_heading = true);
     /* A system call's reason also says what ended it. */
     bool has_calls = !trace_has(trace, CAP_WAKEUPS);
     bool has_states = has_waits && !has_calls;
@@ -178,7 +181,7 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
     columns->items[columns->count - 1].priority = has_function_first ? 2 : 0;
     if (trace_has(trace, CAP_THREAD_NAMES))
         ADD_COLUMN(columns, "name", "name", 1, -THREAD_NAME_WIDTH, .order = ASCENDING);
-    ADD_COLUMN(columns, "why", has_states ? "state" : "reason", 1,
+    ADD_COLUMN(columns, "why_in_pane", has_states ? "state" : "reason", 1,
                has_states  ? -5
                : has_calls ? -26
                            : -14,

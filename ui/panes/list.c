@@ -96,17 +96,29 @@ void list_move(struct pane *pane, struct motion motion)
     pane->type->select(pane, scroll->selected);
 }
 
+/* Returns the length of a name if it covers a cell of the heading, and else 0. */
+static size_t covering_length(const char *name, const char *heading, int x)
+{
+    for (const char *at = heading; name && (at = strstr(at, name)); at++) {
+        int left = canvas_measure(heading) - canvas_measure(at);
+        if (x >= left && x < left + canvas_measure(name))
+            return strlen(name);
+    }
+    return 0;
+}
+
 /* Sorts by the longest name that covers a cell of the heading, since one may contain another. */
 static void sort_by_heading(struct pane *pane, const char *heading, int x)
 {
     const struct sort_column *chosen = NULL;
+    uint64_t longest = 0;
     for (const struct sort_column *column = pane->sort_filter.columns; column && column->name;
          column++) {
-        for (const char *at = heading; (at = strstr(at, column->name)); at++) {
-            int left = canvas_measure(heading) - canvas_measure(at);
-            if (x >= left && x < left + canvas_measure(column->name) &&
-                (!chosen || strlen(column->name) > strlen(chosen->name)))
-                chosen = column;
+        uint64_t length = max_u64(covering_length(column->name, heading, x),
+                                  covering_length(column->heading, heading, x));
+        if (length > longest) {
+            longest = length;
+            chosen = column;
         }
     }
     if (chosen)

@@ -52,7 +52,7 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
     else
         ADD_COLUMN(columns, "instruction", "instr", 1, FIGURE_WIDTH, 1, .order = ASCENDING);
     if (is_folded(pane))
-        ADD_COLUMN(columns, "repeats", "repeats", 1, 7, 2);
+        ADD_COLUMN(columns, "repeats", "repeats", 1, 7, 2, .long_heading = "same-cpu markers");
 }
 
 static enum role mark(const struct pane *pane, uint64_t index)
@@ -117,7 +117,7 @@ static struct str512 detail(const struct pane *pane)
 {
     const struct thread_ref *thread = cursor_thread(pane->cursor);
     return thread ? str512_printf("%s%s", text_thread(thread->tid).text,
-                                  is_folded(pane) ? " · changes" : "")
+                                  is_folded(pane) ? " · cpu changes" : "")
                   : str512_printf("%s", "");
 }
 

@@ -13,7 +13,7 @@ enum {
     THREAD_NAME_WIDTH = 15,
     TIME_SLICE_MS = 5,          /* for work that the main thread does between frames */
     MAX_MARKED_FINDINGS = 1000, /* a frame looks no further down the list */
-    MAX_PANE_COLUMNS = 16,
+    MAX_PANE_COLUMNS = 17,
     ALL_ROWS = 1000, /* what a pane wants that can fill any height */
 };
 
@@ -144,6 +144,12 @@ struct pane_type {
 
 /* These return the cells that the trace's widest such value takes. */
 int thread_label_width(const struct results *results);
+
+/* Returns a thread's label, or blanks if its name and its colour say as much. A letter beside a
+ * name reads as a task state. */
+struct str64 thread_label_or_blanks(const struct results *results, const struct canvas *row,
+                                    const struct thread_ref *thread);
+
 int tid_width(const struct results *results);
 int cpu_width(const struct results *results);
 int time_width(const struct results *results);

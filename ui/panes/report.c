@@ -23,7 +23,7 @@ static void open_pane(struct pane *pane)
     tables->columns = memory_zeroed(tables->block.columns.count + 1, sizeof *tables->columns);
     for (size_t i = 0; i < tables->block.columns.count; i++) {
         const struct grid_column *column = &tables->block.columns.items[i];
-        tables->columns[i] = (struct sort_column){ column->heading, NULL, column->is_figure };
+        tables->columns[i] = (struct sort_column){ column->heading, NULL, column->is_figure, NULL };
     }
     pane->sort_filter.columns = tables->columns;
 }

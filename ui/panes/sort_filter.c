@@ -306,7 +306,8 @@ void sort_filter_sort_by_name(struct pane *pane, const char *name)
     if (!can_sort(pane))
         return;
     for (const struct sort_column *column = pane->sort_filter.columns; column->name; column++) {
-        if (strcmp(column->name, name) == 0) {
+        if (strcmp(column->name, name) == 0 ||
+            (column->heading && strcmp(column->heading, name) == 0)) {
             sort_filter_sort(pane, column);
             return;
         }
@@ -348,7 +349,9 @@ struct str512 sort_filter_detail(const struct pane *pane)
     const struct sort_filter *sort_filter = &pane->sort_filter;
     struct str512 detail = { "" };
     if (sort_filter->chosen.column)
-        str512_append(&detail, "%s %s", sort_filter->chosen.column->name,
+        str512_append(&detail, "%s %s",
+                      sort_filter->chosen.column->heading ? sort_filter->chosen.column->heading
+                                                          : sort_filter->chosen.column->name,
                       sort_filter->chosen.is_descending ? "▼" : "▲");
     else if (column_of(pane))
         str512_append(&detail, "%s", column_of(pane)->name);

@@ -10,9 +10,10 @@
 struct pane;
 
 struct sort_column {
-    const char *name; /* as in the heading; for a usual order, as in the title */
-    const char *key;  /* in the view */
-    bool is_amount;   /* so the greatest comes first */
+    const char *name;    /* for :sort; for a usual order, as in the title */
+    const char *key;     /* in the view */
+    bool is_amount;      /* so the greatest comes first */
+    const char *heading; /* its other name; or NULL */
 };
 
 /* The order and the filter that the user has chosen. */

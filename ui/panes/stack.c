@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "../cursor_stack.h"
+#include "../terminal.h"
 #include "source.h"
 #include "weft/base/path.h"
 #include "weft/model/thread_text.h"
@@ -104,13 +105,12 @@ static void draw_frame(const struct canvas *row, int x, const struct frame *fram
         canvas_text(&cells, 0, 0, role, "%s", frame_text(frame).text);
     } else {
         int mark_width = frame->is_inlined ? (int)strlen(inlined) : 0;
-        /* Without a line, a long name may push its module into that column. */
+        /* Without a line, the module takes that column, which leaves more to the name. */
         int end = frame->file ? module_x : line_x;
         struct canvas name = canvas_cells(row, x, 0, end - x - 1 - mark_width);
         x += canvas_text(&name, 0, 0, role, "%s", frame->function);
-        x = canvas_text(row, x, 0, ROLE_FAINT, "%.*s", mark_width, inlined) + 1;
-        struct canvas module = canvas_cells(row, x > module_x ? x : module_x, 0,
-                                            frame->file ? module_width - 1 : room);
+        canvas_text(row, x, 0, ROLE_FAINT, "%.*s", mark_width, inlined);
+        struct canvas module = canvas_cells(row, end, 0, frame->file ? module_width - 1 : room);
         canvas_text(&module, 0, 0, ROLE_FAINT, "%s",
                     frame->module ? module_name(frame->module) : "");
     }
@@ -173,13 +173,32 @@ static int draw_note(const struct pane *pane, const struct canvas *canvas)
     struct canvas nowhere = canvas_for_measuring(canvas);
     int wanted = canvas_paragraph(&nowhere, 1, 0, ROLE_NOTE, note);
     int room = (canvas->area.height + 4) / 6;
+    /* In a capture the note takes the rows that the frames leave, and is not cut at their cost. */
+    if (!steps_apply(pane->results) && wanted > room)
+        room = (int)sat_sub((uint64_t)canvas->area.height, count(pane));
     int height = wanted < room ? wanted : room;
+    if (height == 0)
+        return 0;
     struct canvas foot = canvas_part(
         canvas, (struct rectangle){ 0, canvas->area.height - height, canvas->area.width, height });
     canvas_paragraph(&foot, 1, 0, ROLE_NOTE, note);
     if (wanted > height)
         canvas_text(&foot, foot.area.width - 1, height - 1, ROLE_NOTE, "…");
     return height;
+}
+
+/* Selects the frame whose source is shown, once, if the kernel's frames would hide it. */
+static void reveal_source_frame(const struct pane *pane, int height)
+{
+    struct cursor_stack *stack = stack_of(pane);
+    if (!stack->is_new)
+        return;
+    stack->is_new = false;
+    if (!steps_apply(pane->results) && stack->selected == 0 &&
+        stack->shown->source_row >= (uint64_t)height) {
+        stack->selected = stack->shown->source_row;
+        terminal_wake_within(0); /* to ask for the selected frame's source */
+    }
 }
 
 static void draw(struct pane *pane, const struct canvas *canvas)
@@ -198,6 +217,7 @@ static void draw(struct pane *pane, const struct canvas *canvas)
         source_draw(cursor_stack_source(stack), &part);
     part = canvas_part(canvas, frames);
     part.area.height -= draw_note(pane, &part);
+    reveal_source_frame(pane, part.area.height);
     list_draw(pane, &part);
     /* A recording begins in the loader, where a newcomer has nothing to recognise. */
     if (pane->cursor->moves == 1 && count(pane) > 0 && count(pane) < (uint64_t)part.area.height &&

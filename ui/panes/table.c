@@ -19,11 +19,12 @@ void table_pane_open(struct pane *pane)
     pane->sort_filter.columns = pane->sort_columns;
     for (size_t i = 0, count = 0; i < columns.count; i++) {
         const struct pane_column *column = &columns.items[i];
+        const char *heading = column->is_sorted_by_heading ? column->heading : column->long_heading;
         if (column->order != UNSORTED)
             pane->sort_columns[count++] =
                 (struct sort_column){ column->sort_name ? column->sort_name : column->heading,
                                       column->sort_key ? column->sort_key : column->key,
-                                      column->order == DESCENDING };
+                                      column->order == DESCENDING, heading };
     }
 }
 
@@ -55,6 +56,21 @@ static struct pane_columns fit_columns(const struct pane *pane, int width)
     }
 }
 
+/* Returns the columns that fit, with long headings where those take only spare cells. */
+static struct pane_columns drawn_columns(const struct pane *pane, int width)
+{
+    struct pane_columns columns = fit_columns(pane, width);
+    for (struct pane_column *column = columns.items; column < columns.items + columns.count;
+         column++) {
+        int cells = column->long_heading ? canvas_measure(column->long_heading) : 0;
+        if (cells > 0 && total_width(&columns) + cells - column->width <= columns.room) {
+            column->heading = column->long_heading;
+            column->width = cells;
+        }
+    }
+    return columns;
+}
+
 int table_pane_width(const struct pane *pane, int room)
 {
     struct pane_columns columns = fit_columns(pane, room - 1);
@@ -80,7 +96,7 @@ static int draw_cell(const struct canvas *row, int x, const struct pane_column *
 
 void table_pane_draw_heading(const struct pane *pane, const struct canvas *row)
 {
-    struct pane_columns columns = fit_columns(pane, row->area.width);
+    struct pane_columns columns = drawn_columns(pane, row->area.width);
     int x = 0;
     for (const struct pane_column *column = columns.items; column < columns.items + columns.count;
          column++)
@@ -117,10 +133,23 @@ static int draw_value(const struct canvas *row, int x, const struct pane_column 
     return x + column->gap + abs(column->width);
 }
 
+/* Draws a thread's label. Threads keeps the letters that the timeline's bars may have. */
+static int draw_label(const struct pane *pane, const struct canvas *row, int x,
+                      const struct pane_column *column, struct view_cell *cell)
+{
+    const struct results *results = pane->results;
+    if (results->mode != MODE_EXPLORE || cell->number >= results->snapshot->threads.count ||
+        (pane->slot == SLOT_THREADS && thread_label_width(results) == 1))
+        return draw_cell(row, x, column, role_of(row, cell), view_cell_text(cell));
+    return draw_cell(
+        row, x, column, role_of(row, cell),
+        thread_label_or_blanks(results, row, &results->snapshot->threads.items[cell->number]).text);
+}
+
 void table_pane_draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
 {
     const struct pane_type *type = pane->type;
-    struct pane_columns columns = fit_columns(pane, row->area.width);
+    struct pane_columns columns = drawn_columns(pane, row->area.width);
     struct view view = type->view(pane);
     struct view_cell *cells[MAX_PANE_COLUMNS];
     struct view_row reader;
@@ -132,7 +161,11 @@ void table_pane_draw_row(const struct pane *pane, const struct canvas *row, uint
     int x = mark != ROLE_TEXT ? canvas_text(row, 0, 0, mark, "▲") : 0;
     columns.items[0].gap -= x;
     for (size_t i = 0; i < columns.count; i++) {
-        if (!cells[i]->is_absent)
+        if (cells[i]->is_absent)
+            continue;
+        if (cells[i]->style == CELL_STYLE_THREAD)
+            x = draw_label(pane, row, x, &columns.items[i], cells[i]);
+        else
             x = draw_value(row, x, &columns.items[i], cells[i], i + 1 == columns.count);
     }
     view_row_close(&reader);

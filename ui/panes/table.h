@@ -18,6 +18,8 @@ struct pane_column {
         DESCENDING
     } order;                          /* in which it sorts at first */
     const char *sort_name, *sort_key; /* if they differ from the heading and the key */
+    bool is_sorted_by_heading; /* as well as by `sort_name`; the heading must be a constant */
+    const char *long_heading;  /* for a pane that has room to spare; or NULL */
 };
 
 struct pane_columns {

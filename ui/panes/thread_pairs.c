@@ -59,15 +59,15 @@ static struct str512 detail(const struct pane *pane)
 }
 
 static const struct sort_column sortable[] = {
-    { "tid", "tid", false },
-    { "name", "name", false },
-    { "instrs", "instructions", true },
-    { "running", "running_ns", true },
-    { "waiting", "waiting_ns", true },
-    { "worst", "worst_delay_ns", true },
-    { "switches", "switches", true },
-    { "moves", "migrations", true },
-    { "cpus", "cpus", true },
+    { "tid", "tid", false, NULL },
+    { "name", "name", false, NULL },
+    { "instrs", "instructions", true, NULL },
+    { "running", "running_ns", true, NULL },
+    { "waiting", "waiting_ns", true, NULL },
+    { "worst", "worst_delay_ns", true, NULL },
+    { "switches", "switches", true, NULL },
+    { "moves", "migrations", true, NULL },
+    { "cpus", "cpus", true, NULL },
     { 0 },
 };
 

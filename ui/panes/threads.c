@@ -127,7 +127,8 @@ static void add_instruction_columns(const struct pane *pane, struct pane_columns
     ADD_COLUMN(columns, "instructions", "instrs", 1, 9, .order = DESCENDING);
     ADD_COLUMN(columns, "growing", "", 0, 1);
     ADD_COLUMN(columns, "cpus", "cpus", 1, 4, .order = DESCENDING);
-    ADD_COLUMN(columns, "migrations", "moves", 1, 5, .order = DESCENDING);
+    ADD_COLUMN(columns, "migrations", "moves", 1, 5, .order = DESCENDING,
+               .long_heading = "migrations");
     add_count_column(pane, columns, 1);
     ADD_COLUMN(columns, "from", "from", 2, time_width(pane->results), 1, .order = ASCENDING);
     ADD_COLUMN(columns, "to", "to", 2, time_width(pane->results), 1, .order = ASCENDING);
@@ -136,7 +137,7 @@ static void add_instruction_columns(const struct pane *pane, struct pane_columns
 static void add_time_columns(const struct pane *pane, struct pane_columns *columns)
 {
     enum {
-        OTHER_CELLS = 39, /* for the id and three figures, which a long name leaves alone */
+        OTHER_CELLS = 40, /* for the id and three figures, which a long name leaves alone */
         MAX_NAME_WIDTH = 40,
     };
     struct thread_survey survey = thread_rows_survey(pane);
@@ -148,24 +149,29 @@ static void add_time_columns(const struct pane *pane, struct pane_columns *colum
     add_report_columns(pane, columns);
     ADD_COLUMN(columns, "run", "run", 0, 9, 2, .order = DESCENDING);
     if (survey.has_waits) {
-        ADD_COLUMN(columns, "wait", "wait", 0, 9, 3, .order = DESCENDING);
-        ADD_COLUMN(columns, "worst", "worst", 0, 9, 1, .order = DESCENDING);
+        ADD_COLUMN(columns, "wait", "delay", 0, 9, 3, .order = DESCENDING, .sort_name = "wait",
+                   .is_sorted_by_heading = true);
+        ADD_COLUMN(columns, "worst", "max delay", 1, 9, 1, .order = DESCENDING,
+                   .sort_name = "worst", .is_sorted_by_heading = true);
         ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4, .order = DESCENDING);
-        ADD_COLUMN(columns, "s_sleep", "S sleep", 0, 9, 5, .order = DESCENDING);
+        ADD_COLUMN(columns, "s_sleep", "S sleep", 0, 9, 6, .order = DESCENDING);
         ADD_COLUMN(columns, "d_sleep", "D sleep", 0, 9, 5, .order = DESCENDING);
+        ADD_COLUMN(columns, "other_sleep", "other", 0, 9, 6);
     }
-    add_count_column(pane, columns, 6);
-    ADD_COLUMN(columns, "switch_outs", "switches", 1, 8, 6, .order = DESCENDING);
-    ADD_COLUMN(columns, "migrations", "moves", 1, 5, 7, .order = DESCENDING);
-    ADD_COLUMN(columns, "cpus", "cpus", 1, 4, 8, .order = DESCENDING);
+    add_count_column(pane, columns, 7);
+    ADD_COLUMN(columns, "switch_outs", "switches", 1, 8, 7, .order = DESCENDING);
+    ADD_COLUMN(columns, "migrations", "moves", 1, 5, 8, .order = DESCENDING,
+               .long_heading = "migrations");
+    ADD_COLUMN(columns, "cpus", "cpus", 1, 4, 9, .order = DESCENDING);
 }
 
 /* The threads stay in the order of their tids until their figures are final. */
 static const struct sort_column *usual_order(const struct pane *pane)
 {
-    static const struct sort_column by_delay = { "worst delay first", "worst", true };
-    static const struct sort_column by_time = { "busiest first", "run", true };
-    static const struct sort_column by_instructions = { "busiest first", "instructions", true };
+    static const struct sort_column by_delay = { "worst delay first", "worst", true, NULL };
+    static const struct sort_column by_time = { "busiest first", "run", true, NULL };
+    static const struct sort_column by_instructions = { "busiest first", "instructions", true,
+                                                        NULL };
     const struct results *results = pane->results;
     if (!results->snapshot->complete)
         return NULL;

@@ -25,10 +25,10 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
     (void)pane;
     bool is_wide = columns->room >= 110;
-    ADD_COLUMN(columns, "what", NULL, 1, is_wide ? -36 : columns->room >= 70 ? -28 : -20);
-    ADD_COLUMN(columns, "duration", NULL, 1, 8);
-    ADD_COLUMN(columns, "state", NULL, 1, -4, 1);
-    ADD_COLUMN(columns, is_wide ? "detail" : "brief", NULL, 1, -8);
+    ADD_COLUMN(columns, "what", "thread", 1, is_wide ? -36 : columns->room >= 70 ? -28 : -20);
+    ADD_COLUMN(columns, "duration", "time", 1, 8);
+    ADD_COLUMN(columns, "state", "state", 1, -5, 1);
+    ADD_COLUMN(columns, is_wide ? "detail" : "brief", "where", 1, -8);
 }
 
 static void select_row(struct pane *pane, uint64_t index)
@@ -111,7 +111,8 @@ static int draw_summary(const struct pane *pane, const struct canvas *canvas)
     struct canvas nowhere = canvas_for_measuring(canvas);
     int height = canvas->area.height;
     int wanted = canvas_paragraph(&nowhere, 1, 0, ROLE_TEXT, text);
-    int room = height - (int)min_u64(table_pane_count(pane), (uint64_t)(height + 1) / 2);
+    uint64_t rows = why_of(pane) ? table_pane_count(pane) + 1 : 0; /* with the heading */
+    int room = height - (int)min_u64(rows, (uint64_t)(height + 1) / 2);
     struct canvas part = canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, room });
     canvas_paragraph(&part, 1, 0, why_of(pane) && why_of(pane)->doubt ? ROLE_WARNING : ROLE_TEXT,
                      text);
@@ -120,7 +121,7 @@ static int draw_summary(const struct pane *pane, const struct canvas *canvas)
         canvas_text(&part, part.area.width - 1, room - 1, ROLE_TEXT, ELLIPSIS);
     if (wanted >= room || !why_of(pane))
         return room;
-    return wanted + (table_pane_count(pane) < (uint64_t)(height - wanted));
+    return wanted + (rows < (uint64_t)(height - wanted));
 }
 
 static void draw(struct pane *pane, const struct canvas *canvas)
@@ -133,15 +134,15 @@ static void draw(struct pane *pane, const struct canvas *canvas)
 
 static void point(struct pane *pane, struct pointer pointer)
 {
-    pointer.y -= pointer.height - pane->scroll.height;
-    if (pointer.y >= 0)
+    pointer.y -= pointer.height - pane->scroll.height - 1;
+    if (pointer.y > 0) /* below the heading */
         list_point(pane, pointer);
 }
 
 static struct str512 detail(const struct pane *pane)
 {
     const struct why *why = why_of(pane);
-    return str512_printf("%s", why ? why_cause_text(why).text : "");
+    return why ? str512_printf("cause: %s", why_cause_text(why).text) : (struct str512){ "" };
 }
 
 const struct pane_type why_pane = {
@@ -154,6 +155,7 @@ const struct pane_type why_pane = {
     .refresh = refresh,
     .count = table_pane_count,
     .draw_row = table_pane_draw_row,
+    .draw_heading = table_pane_draw_heading,
     .select = select_row,
     .when_empty = when_empty,
     .location_of = table_pane_location,

@@ -157,6 +157,9 @@ struct str64 prio_text(int prio);
 /* Returns "cpus 0, 1 and 3", without the queued cpu; or nothing. */
 struct str64 contention_idle_text(const struct contention *contention);
 
+/* Returns the same of a wait whose delay is CHAIN_QUEUED_BESIDE_IDLE; else nothing. */
+struct str64 why_idle_cpus_text(const struct snapshot *snapshot, const struct wait *wait);
+
 /* Returns a wait's length, after a ">" if it is open at an end. */
 struct str64 why_duration_text(const struct snapshot *snapshot, const struct wait *wait);
 

@@ -19,7 +19,8 @@ struct analysis {
     struct schedule *markers; /* NULL while the snapshot is partial */
     struct check_results results;
     struct lanes *lanes;
-    struct table *gaps; /* the longest gaps */
+    struct table *gaps;     /* the longest gaps */
+    struct str64 idle_cpus; /* why_idle_cpus_text of the first of them, once all is read */
 };
 
 /* A comparison and its lanes, or the reason why it failed. */

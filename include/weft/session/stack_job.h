@@ -28,6 +28,7 @@ struct stack_job {
     bool has_lines;
     struct stack_job *lines_job; /* yet to run: gives the same stack with its lines; or NULL */
     struct source_job *source;   /* with lines: of the innermost frame that has some; or NULL */
+    uint64_t source_row;         /* the row of that frame */
 };
 
 /* Returns a query for a job. A partial snapshot is left out, since the next one frees it. */

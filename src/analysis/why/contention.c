@@ -160,3 +160,13 @@ enum chain_end contention_judge(const struct snapshot *snapshot, const struct wa
         return CHAIN_PRIORITY_INVERSION;
     return *contention_idle_text(contention).text ? CHAIN_QUEUED_BESIDE_IDLE : CHAIN_QUEUED;
 }
+
+struct str64 why_idle_cpus_text(const struct snapshot *snapshot, const struct wait *wait)
+{
+    struct contention contention = contention_of(snapshot, wait);
+    struct str64 text = { "" };
+    if (contention_judge(snapshot, wait, &contention, NO_PRIO) == CHAIN_QUEUED_BESIDE_IDLE)
+        text = contention_idle_text(&contention);
+    contention_clear(&contention);
+    return text;
+}
