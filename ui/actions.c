@@ -109,6 +109,11 @@ static bool has_changes(const struct results *results)
     return !shows_pairs(results);
 }
 
+static bool shows_one_run(const struct results *results)
+{
+    return !shows_both_sides(results);
+}
+
 static void toggle_diff_threads(struct explorer *explorer)
 {
     struct panes *panes = &explorer->panes;
@@ -497,7 +502,10 @@ const char *action_hint(const struct explorer *explorer, const struct action *ac
     const struct pane *overlay = explorer->panes.overlay;
     bool lacks_room = overlay && overlay->type->enter && action->pane && !action->on_pane &&
                       action->pane != &help_pane;
-    if (!action_is_available(explorer, action) || lacks_room ||
+    const struct pane *timeline = panes_find(&explorer->panes, &timeline_pane);
+    bool is_unseen =
+        (action->run == zoom || action->on_timeline) && !(timeline && timeline->is_shown);
+    if (!action_is_available(explorer, action) || lacks_room || is_unseen ||
         (action->hint_needs & ~explorer->results.trace->capabilities) ||
         (action->deserves_hint && !action->deserves_hint(&explorer->results)))
         return NULL;

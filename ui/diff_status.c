@@ -5,11 +5,7 @@
 struct str512 diff_status_title(const struct results *results)
 {
     struct side_names names = diff_inputs_side_names(results->inputs);
-    struct str512 text =
-        str512_printf("%s against %s", names.of[SIDE_A].text, names.of[SIDE_B].text);
-    if (shows_pairs(results))
-        str512_append(&text, ", showing %s", names.of[results->side].text);
-    return text;
+    return str512_printf("%s against %s", names.of[SIDE_A].text, names.of[SIDE_B].text);
 }
 
 struct str64 diff_status_owner(const struct cursor *cursor)
@@ -34,29 +30,26 @@ struct str512 diff_status_cpu(const struct cursor *cursor)
     return text;
 }
 
-/* Returns ": 602 instructions and 10 CPU_ID markers on another cpu", or the like. */
-static struct str512 differences_text(const struct diff *diff)
+/* Returns "602 instructions and 10 CPU_ID markers on another cpu", or the like. The worst kind is
+ * first, and an ellipsis stands for those after the first `most`. */
+static struct str512 differences_text(const struct diff *diff, size_t most)
 {
-    uint64_t moved = diff->displaced_instructions - diff->benign_instructions;
-    uint64_t markers = 0;
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        markers += diff->by_cause[DIVERGENCE_FOREIGN_MARKER][cause];
+    bool joins_markers = most == DIVERGENCE_KINDS && diff_amount(diff, DIVERGENCE_PLACEMENT) > 0 &&
+                         diff_amount(diff, DIVERGENCE_ORDER) == 0;
     struct str512 text = { "" };
-    if (moved > 0 || markers > 0)
-        text = str512_printf(": %s%s%s on another cpu",
-                             moved > 0 ? text_counted(moved, "instruction").text : "",
-                             moved > 0 && markers > 0 ? " and " : "",
-                             markers > 0 ? text_counted(markers, "CPU_ID marker").text : "");
-    static const char *const words[DIVERGENCE_KINDS] = {
-        [DIVERGENCE_ORDER] = "in another order",
-        [DIVERGENCE_MISSING] = "missing from ",
-        [DIVERGENCE_EXTRA] = "extra in ",
-    };
-    for (enum divergence_kind kind = DIVERGENCE_ORDER; kind < DIVERGENCE_KINDS; kind++) {
-        if (diff->instructions[kind] > 0)
-            str512_append(&text, "%s %s %s%s", *text.text ? "," : ":",
-                          text_counted(diff->instructions[kind], "instruction").text, words[kind],
-                          kind == DIVERGENCE_ORDER ? "" : diff->names.of[SIDE_B].text);
+    const char *separator = "";
+    for (size_t i = 0, told = 0; i < DIVERGENCE_KINDS; i++) {
+        enum divergence_kind kind = divergence_kinds_by_severity[i];
+        if (diff_amount(diff, kind) == 0)
+            continue;
+        if (told++ == most)
+            return str512_printf("%s, %s", text.text, ELLIPSIS);
+        bool is_joined = joins_markers && kind == DIVERGENCE_PLACEMENT &&
+                         diff_amount(diff, DIVERGENCE_FOREIGN_MARKER) > 0;
+        str512_append(&text, "%s%s", separator,
+                      is_joined ? text_counted(diff_amount(diff, kind), "instruction").text
+                                : diff_amount_text(diff, kind).text);
+        separator = is_joined ? " and " : ", ";
     }
     return text;
 }
@@ -75,10 +68,15 @@ static struct verdict verdict_on_schedules(const struct diff *diff, int width)
         return (struct verdict){ str512_printf("equal%s", limits.text), ROLE_GOOD };
     if (equality == EQUALITY_UNKNOWN)
         return (struct verdict){ str512_printf("no verdict%s", limits.text), ROLE_ERROR };
-    struct str512 text = str512_printf("different%s%s", differences_text(diff).text, limits.text);
+    struct str512 text = { "" };
+    for (size_t most = DIVERGENCE_KINDS; most > 0; most--) {
+        text = str512_printf("different: %s%s", differences_text(diff, most).text, limits.text);
+        if (canvas_measure(text.text) <= width)
+            return (struct verdict){ text, ROLE_ERROR };
+    }
+    text = str512_printf("%s%s", differences_text(diff, 1).text, limits.text);
     if (canvas_measure(text.text) > width)
-        text = str512_printf("different in %s%s", text_counted(diff->group_count, "place").text,
-                             limits.text);
+        text = str512_printf("different%s", limits.text);
     return (struct verdict){ text, ROLE_ERROR };
 }
 
@@ -86,14 +84,13 @@ struct verdict diff_status_verdict(const struct results *results, int width)
 {
     static const char *const of_runs[] = { [EQUALITY_UNKNOWN] = "too little compared",
                                            [EQUALITY_EQUAL] = "equal totals",
-                                           [EQUALITY_DIFFERENT] = "different runs" };
+                                           [EQUALITY_DIFFERENT] = "totals differ" };
     const struct comparison *comparison = results->diff_result->comparison;
     if (comparison->diff)
         return verdict_on_schedules(comparison->diff, width);
     uint64_t notable = comparison->capture_diff ? comparison->capture_diff->notable_count : 0;
     if (notable > 0)
-        return (struct verdict){ str512_printf("different runs: %s",
-                                               text_counted(notable, "notable change").text),
+        return (struct verdict){ str512_printf("%s", text_counted(notable, "notable change").text),
                                  ROLE_WARNING };
     return (struct verdict){ str512_printf("%s", of_runs[comparison->thread_diff.equality]),
                              ROLE_NOTE };

@@ -44,7 +44,7 @@ static void enter_diff_mode(struct explorer *explorer)
             return;
         }
         results->inputs = given ? given : &explorer->own_diff_inputs;
-        explorer->cursor.pending_jump = PENDING_FIRST_DIVERGENCE;
+        explorer->cursor.pending_jump = PENDING_WORST_DIVERGENCE;
         session_compare(results->session, results->inputs);
     }
     set_mode(explorer, MODE_DIFF);

@@ -77,7 +77,7 @@ static int draw_own_title(const struct panes *panes, const struct pane *pane,
 {
     const struct pane *alternative = panes_alternative(panes, pane->slot);
     struct str512 detail = title_detail(pane);
-    if (alternative && !*detail.text)
+    if (alternative && pane->slot == SLOT_THREADS && !*detail.text)
         detail = str512_printf("^T shows %s", short_name(alternative->type));
     bool is_tight =
         canvas_measure(pane->type->name) + canvas_measure(detail.text) + 8 > row->area.width;

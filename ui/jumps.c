@@ -366,12 +366,12 @@ bool jump_try_pending(struct timeline *timeline, struct error *error)
         if (missing->count > 0)
             cursor_go_to_thread(
                 cursor, snapshot_thread(cursor->results->snapshot, missing->items[0]->tid), 0);
-    } else if (cursor->pending_jump == PENDING_FIRST_DIVERGENCE && cursor->results->diff) {
+    } else if (cursor->pending_jump == PENDING_WORST_DIVERGENCE && cursor->results->diff) {
         cursor->pending_jump = PENDING_NONE;
         if (cursor->results->diff->group_count == 0)
             jump_by_divergence(cursor, 1);
         else
-            jump_to_divergence(cursor, 0);
+            jump_to_divergence(cursor, cursor->results->diff->worst_group);
     }
     return true;
 }

@@ -227,10 +227,10 @@ void marks_copy_command(struct cursor *cursor)
     char *arguments = is_other_run ? path_argument(cursor->results->trace->path)
                                    : memory_string(options->arguments);
     char *scope = scope_options(cursor->results);
-    char *command =
-        memory_printf("weft%s%s%s%s%s%s", is_diff ? " diff" : "", arguments,
-                      is_diff ? "" : skipped_checks(cursor->results->trace).text,
-                      is_diff ? "" : scope, *position.text ? " --at " : "", position.text);
+    char *command = memory_printf(
+        "weft%s%s%s%s%s%s%s", is_diff ? " diff" : "", arguments, options->symbol_arguments,
+        is_diff ? "" : skipped_checks(cursor->results->trace).text, is_diff ? "" : scope,
+        *position.text ? " --at " : "", position.text);
     copy(command);
     status_show(cursor->status, ROLE_GOOD, "copied", "%s", command);
     free(command);

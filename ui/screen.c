@@ -75,6 +75,23 @@ static struct verdict diff_verdict(const struct results *results, int width)
                              ROLE_NOTE };
 }
 
+/* Returns the fullest title of two different runs that fits: each one's name and path, and which
+ * of them the panes show; or else less. */
+static struct str512 two_runs_title(const struct results *results, int width)
+{
+    struct side_names names = diff_inputs_side_names(results->inputs);
+    const char *paths[SIDE_COUNT];
+    struct str512 title = { "" };
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        paths[side] = short_path(diff_inputs_side_path(results->inputs, side));
+        str512_append(&title, "%s%s%s: %s", side == SIDE_A ? "" : "   ", names.of[side].text,
+                      side == results->side ? " (shown)" : "", paths[side]);
+    }
+    if (canvas_measure(title.text) > width)
+        title = str512_printf("%s against %s", paths[SIDE_A], paths[SIDE_B]);
+    return canvas_measure(title.text) > width ? diff_status_title(results) : title;
+}
+
 /* Draws what is compared, the verdict, and between them the paths if they fit. */
 static void draw_diff_header(const struct results *results, const struct canvas *row)
 {
@@ -86,9 +103,11 @@ static void draw_diff_header(const struct results *results, const struct canvas 
     struct str512 paths =
         str512_printf("   %s · %s", short_path(diff_inputs_side_path(results->inputs, SIDE_A)),
                       short_path(diff_inputs_side_path(results->inputs, SIDE_B)));
+    if (shows_pairs(results))
+        title = two_runs_title(results, left.area.width - PATH_X);
     canvas_text(&left, 0, 0, ROLE_BAR, " weft ");
     int x = canvas_text(&left, PATH_X, 0, ROLE_TITLE, "%s", title.text);
-    if (x + canvas_measure(paths.text) <= left.area.width)
+    if (!shows_pairs(results) && x + canvas_measure(paths.text) <= left.area.width)
         canvas_text(&left, x, 0, ROLE_FAINT, "%s", paths.text);
     canvas_text(row, verdict_x > 0 ? verdict_x : 0, 0, verdict.role, "%s", verdict.text.text);
 }

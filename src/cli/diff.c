@@ -160,28 +160,31 @@ static bool is_simulated(const struct schedule *schedule)
     return schedule->source == SCHEDULE_FROM_REPLAY && !schedule->as_traced;
 }
 
+/* Prints how many instructions differ in one way, if any do. */
+static void write_amount(const struct diff *diff, enum divergence_kind kind)
+{
+    const char *why = "a replay switches one instruction early";
+    uint64_t amount = diff_amount(diff, kind);
+    uint64_t benign = kind == DIVERGENCE_PLACEMENT ? diff->benign_instructions : 0;
+    if (benign > 0 && amount > 0)
+        output_line("  %s, and %s more that %s harmless (%s)", diff_amount_text(diff, kind).text,
+                    text_count(benign).text, benign == 1 ? "is" : "are", why);
+    else if (benign > 0)
+        output_line("  %s on another cpu, which is harmless (%s)",
+                    text_counted(benign, "instruction").text, why);
+    else if (amount > 0 && kind != DIVERGENCE_FOREIGN_MARKER)
+        output_line("  %s%s", diff_amount_text(diff, kind).text,
+                    kind == DIVERGENCE_ORDER ? ", on the same cpu" : "");
+}
+
 static void write_totals(const struct invocation *invocation, const struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
     output_styled_line(invocation,
                        diff_equality(diff) == EQUALITY_EQUAL ? STYLE_GOOD : STYLE_WARNING, "%s",
                        diff_equality_text(diff).text);
-    struct str512 benign = { "" };
-    if (diff->benign_instructions > 0)
-        benign = str512_printf(", of which %s benign (a replay switches one instruction early)",
-                               text_count(diff->benign_instructions).text);
-    if (diff->displaced_instructions > 0)
-        output_line("  %s on another cpu%s",
-                    text_counted(diff->displaced_instructions, "instruction").text, benign.text);
-    if (diff->instructions[DIVERGENCE_ORDER] > 0)
-        output_line("  %s on the same cpu, but in another order",
-                    text_counted(diff->instructions[DIVERGENCE_ORDER], "instruction").text);
-    for (enum divergence_kind kind = DIVERGENCE_MISSING; kind <= DIVERGENCE_EXTRA; kind++) {
-        if (diff->instructions[kind] > 0)
-            output_line("  %s %s %s", text_counted(diff->instructions[kind], "instruction").text,
-                        kind == DIVERGENCE_MISSING ? "missing from" : "extra in",
-                        diff->names.of[SIDE_B].text);
-    }
+    for (size_t i = 0; i < DIVERGENCE_KINDS; i++)
+        write_amount(diff, divergence_kinds_by_severity[i]);
     if (diff->uncompared_instructions > 0)
         output_line("  %s not compared: a side skips them or does not say where they ran, or two "
                     "files have their tid",
@@ -242,7 +245,7 @@ static void write_groups(const struct invocation *invocation, const struct diff 
     }
     for (enum blame blame = BLAME_UNKNOWN + 1; blame < BLAME_COUNT; blame++) {
         if (blamed[blame])
-            output_line("at fault, %s: %s", blame_id(blame), blame_explanation(blame));
+            output_line("at fault, %s: %s", blame_id(blame), blame_explanation(diff, blame).text);
     }
 }
 

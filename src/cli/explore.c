@@ -42,6 +42,12 @@ static char *reopening_arguments(const struct invocation *invocation)
     add_word(&line, "--trace ", invocation->trace_path, true);
     add_word(&line, "--with ", invocation->report_path, true);
     add_word(&line, "--pattern ", invocation->pattern, false);
+    return line;
+}
+
+static char *symbol_arguments(const struct invocation *invocation)
+{
+    char *line = memory_string("");
     for (size_t i = 0; i < invocation->symbol_directory_count; i++)
         add_word(&line, "--symbols ", invocation->symbol_directories[i], true);
     add_word(&line, "--kallsyms ", invocation->kallsyms_path, true);
@@ -72,9 +78,12 @@ enum exit_status explore(struct invocation *invocation, struct explorer_options 
     options.theme = invocation->theme;
     options.color = invocation->color;
     char *arguments = reopening_arguments(invocation);
+    char *symbols = symbol_arguments(invocation);
     options.arguments = arguments;
+    options.symbol_arguments = symbols;
     struct explorer_result result = explorer_run(&options, &invocation->workspace, error);
     free(arguments);
+    free(symbols);
     invocation->next_path = result.next_path ? memory_string(result.next_path) : NULL;
     enum exit_status status = result.failed ? STATUS_TROUBLE : STATUS_CLEAN;
     if (!result.abandoned)

@@ -301,6 +301,36 @@ static bool folds_into(const struct divergence *marker, const struct divergence 
            marker->cpus[SIDE_B] == first->cpus[SIDE_B];
 }
 
+const enum divergence_kind divergence_kinds_by_severity[DIVERGENCE_KINDS] = {
+    DIVERGENCE_MISSING, DIVERGENCE_EXTRA,          DIVERGENCE_PLACEMENT,
+    DIVERGENCE_ORDER,   DIVERGENCE_FOREIGN_MARKER,
+};
+
+uint64_t diff_amount(const struct diff *diff, enum divergence_kind kind)
+{
+    if (kind == DIVERGENCE_PLACEMENT)
+        return diff->displaced_instructions - diff->benign_instructions;
+    if (kind != DIVERGENCE_FOREIGN_MARKER)
+        return diff->instructions[kind];
+    uint64_t markers = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        markers += diff->by_cause[kind][cause];
+    return markers;
+}
+
+static uint64_t find_worst_group(const struct diff *diff)
+{
+    for (size_t i = 0; i < DIVERGENCE_KINDS; i++) {
+        enum divergence_kind kind = divergence_kinds_by_severity[i];
+        uint64_t end = diff_amount(diff, kind) > 0 ? diff->group_count : 0;
+        for (uint64_t row = 0; row < end; row++) {
+            if (divergence_at(diff->groups, row).kind == kind)
+                return row;
+        }
+    }
+    return 0;
+}
+
 /* Folds the foreign markers within one displaced range into one group. */
 static void fold_groups(struct diff *diff)
 {
@@ -372,6 +402,7 @@ static struct diff *compare(struct recording recording, const struct schedule *a
     if (diff->foreign_markers != UNKNOWN && diff->foreign_markers > 1)
         fold_groups(diff);
     table_sort(diff->divergences, by_time);
+    diff->worst_group = find_worst_group(diff);
     return diff;
 }
 

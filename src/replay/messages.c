@@ -5,45 +5,47 @@
 static const struct {
     const char *id;
     const char *reason;
+    const char *brief_reason; /* at most 15 cells */
     const char *explanation;
 } causes[CAUSE_COUNT] = {
-    [CAUSE_LOST_RETURN] = { "lost-return", "cpu_schedule omits the move",
+    [CAUSE_LOST_RETURN] = { "lost-return", "cpu_schedule omits the move", "move omitted",
                             "cpu_schedule has no entry for a thread's return to a cpu that no "
                             "other thread used meanwhile, so the thread stays where it had moved "
                             "to." },
-    [CAUSE_EMPTY_RUN] = { "empty-run", "a replay drops an empty run",
+    [CAUSE_EMPTY_RUN] = { "empty-run", "a replay drops an empty run", "run dropped",
                           "The thread ran no instruction on that cpu before it moved on. A replay "
                           "drops such a run, and gives its markers to the next." },
-    [CAUSE_EMPTY_THREAD] = { "empty-thread", "the thread has no instruction",
+    [CAUSE_EMPTY_THREAD] = { "empty-thread", "the thread has no instruction", "no instruction",
                              "The thread has no instruction, so all its markers go "
                              "to one stream." },
-    [CAUSE_START_OF_ONE] = { "start-of-one", "a segment at 1 does not wait",
+    [CAUSE_START_OF_ONE] = { "start-of-one", "a segment at 1 does not wait", "does not wait",
                              "A segment that starts at instruction 1 does not wait for the one "
                              "before it, and can take the thread's header." },
     [CAUSE_INSIDE_INSTRUCTION] = { "inside-instruction", "it moved in a rep instruction",
+                                   "moved in a rep",
                                    "The thread moved between iterations of a rep instruction, and "
                                    "a replay switches only between instructions." },
-    [CAUSE_TIE_ORDER] = { "tie-order", "entries share a timestamp",
+    [CAUSE_TIE_ORDER] = { "tie-order", "entries share a timestamp", "same timestamp",
                           "Entries share a timestamp, so their order is a matter of sorting." },
-    [CAUSE_MODULO_CHUNK] = { "modulo-chunk", "starts wrap at the chunk size",
+    [CAUSE_MODULO_CHUNK] = { "modulo-chunk", "starts wrap at the chunk size", "starts wrap",
                              "The schedule file stores its starts modulo the chunk size." },
-    [CAUSE_BOUNDARY_SHIFT] = { "boundary-shift", "a replay switches too early",
+    [CAUSE_BOUNDARY_SHIFT] = { "boundary-shift", "a replay switches too early", "switches early",
                                "DynamoRIO's replay switches one instruction early, and the markers "
                                "after that instruction go along with it." },
-    [CAUSE_UNKNOWN] = { "unknown", "unknown", "None of the known causes fits." },
+    [CAUSE_UNKNOWN] = { "unknown", "unknown", "unknown", "None of the known causes fits." },
 };
 
 static const struct {
     const char *id;
-    const char *explanation;
+    const char *explanation; /* the schedule file's follows its name */
 } blames[BLAME_COUNT] = {
     [BLAME_UNKNOWN] = { "unknown", "The inputs do not show which side is at fault." },
-    [BLAME_SCHEDULE_FILE] = { "schedule-file", "The schedule file departs from the markers, and a "
-                                               "faithful replay follows the file." },
-    [BLAME_REPLAY_RULES] = { "replay-rules",
-                             "The schedule file is right, and this is how DynamoRIO replays it." },
-    [BLAME_REPLAYER] = { "replayer", "The replay departs from what DynamoRIO would make of "
-                                     "cpu_schedule, too." },
+    [BLAME_SCHEDULE_FILE] = { "schedule-file", ", which departs from the markers." },
+    [BLAME_REPLAY_RULES] = { "replay-rules", "DynamoRIO's replay, which does this even with a "
+                                             "correct schedule file." },
+    [BLAME_REPLAYER] = { "replayer",
+                         "The replayer, which departs even from what DynamoRIO would make of "
+                         "cpu_schedule." },
     [BLAME_NOBODY] = { "nobody", "A simulator that makes its own schedule is free to differ." },
 };
 
@@ -52,26 +54,33 @@ const char *blame_id(enum blame blame)
     return blames[blame].id;
 }
 
-const char *blame_explanation(enum blame blame)
+struct str512 blame_explanation(const struct diff *diff, enum blame blame)
 {
-    return blames[blame].explanation;
+    const char *file = diff_serial_side(diff) ? "The schedule file" : "cpu_schedule";
+    return str512_printf("%s%s", blame == BLAME_SCHEDULE_FILE ? file : "",
+                         blames[blame].explanation);
 }
 
 struct str512 cpu_by_source_text(const struct diff *diff, struct cpu_by_source sources)
 {
     enum side replay = diff->sides[SIDE_B]->source == SCHEDULE_FROM_REPLAY ? SIDE_B : SIDE_A;
-    const char *const names[] = {
-        "markers",          "serial_schedule",           "cpu_schedule",
-        "predicted replay", diff->names.of[SIDE_A].text, diff->names.of[replay].text
+    const struct {
+        const char *subject, *verb;
+        int64_t cpu;
+    } clauses[] = {
+        { "recorded", "on", sources.markers },
+        { "serial_schedule", "says", sources.serial_file },
+        { "cpu_schedule", "says", sources.schedule_file },
+        { "DynamoRIO", "would replay it on", sources.predicted },
+        { diff->names.of[SIDE_A].text, "has it on", sources.replay_a },
+        { diff->names.of[replay].text, "has it on", sources.replay },
     };
-    const int64_t cpus[] = { sources.markers,   sources.serial_file, sources.schedule_file,
-                             sources.predicted, sources.replay_a,    sources.replay };
     struct str512 text = { "" };
     size_t known = 0;
-    for (size_t i = 0; i < LENGTH(cpus); i++) {
-        if (cpus[i] != NO_ID)
-            str512_append(&text, "%s%s: cpu %s", known++ > 0 ? ", " : "", names[i],
-                          text_id(cpus[i]).text);
+    for (size_t i = 0; i < LENGTH(clauses); i++) {
+        if (clauses[i].cpu != NO_ID)
+            str512_append(&text, "%s%s %s cpu %s", known++ > 0 ? ", " : "", clauses[i].subject,
+                          clauses[i].verb, text_id(clauses[i].cpu).text);
     }
     return known >= 2 ? text : str512_printf("%s", "");
 }
@@ -86,10 +95,39 @@ const char *cause_explanation(enum cause cause)
     return causes[cause].explanation;
 }
 
+static bool is_simulators_choice(const struct divergence *divergence)
+{
+    return divergence->cause == CAUSE_UNKNOWN && divergence->blame == BLAME_NOBODY;
+}
+
 const char *divergence_reason(const struct divergence *divergence)
 {
-    bool is_choice = divergence->cause == CAUSE_UNKNOWN && divergence->blame == BLAME_NOBODY;
-    return is_choice ? "the simulator's choice" : causes[divergence->cause].reason;
+    return is_simulators_choice(divergence) ? "the simulator's choice"
+                                            : causes[divergence->cause].reason;
+}
+
+const char *divergence_brief_reason(const struct divergence *divergence)
+{
+    return is_simulators_choice(divergence) ? "simulator chose"
+                                            : causes[divergence->cause].brief_reason;
+}
+
+struct cause_widths cause_widths_of(const struct diff *diff)
+{
+    size_t id = 0;
+    size_t reason = strlen("cause");
+    size_t brief_reason = reason;
+    for (enum cause cause = 0; cause < CAUSE_COUNT && diff; cause++) {
+        struct divergence widest = { .cause = cause, .blame = BLAME_NOBODY };
+        for (enum divergence_kind kind = 0; kind < DIVERGENCE_KINDS; kind++) {
+            if (diff->by_cause[kind][cause] == 0)
+                continue;
+            id = max_u64(id, strlen(cause_id(cause)));
+            reason = max_u64(reason, strlen(divergence_reason(&widest)));
+            brief_reason = max_u64(brief_reason, strlen(divergence_brief_reason(&widest)));
+        }
+    }
+    return (struct cause_widths){ (int)id, (int)reason, (int)brief_reason };
 }
 
 const char *divergence_kind_id(enum divergence_kind kind)
@@ -102,6 +140,21 @@ const char *divergence_kind_id(enum divergence_kind kind)
         [DIVERGENCE_EXTRA] = "extra",
     };
     return ids[kind];
+}
+
+struct str512 diff_amount_text(const struct diff *diff, enum divergence_kind kind)
+{
+    static const char *const words[DIVERGENCE_KINDS] = {
+        [DIVERGENCE_FOREIGN_MARKER] = "on another cpu",
+        [DIVERGENCE_PLACEMENT] = "on another cpu",
+        [DIVERGENCE_ORDER] = "in another order",
+        [DIVERGENCE_MISSING] = "missing from ",
+        [DIVERGENCE_EXTRA] = "extra in ",
+    };
+    const char *unit = kind == DIVERGENCE_FOREIGN_MARKER ? "CPU_ID marker" : "instruction";
+    bool names_side = kind == DIVERGENCE_MISSING || kind == DIVERGENCE_EXTRA;
+    return str512_printf("%s %s%s", text_counted(diff_amount(diff, kind), unit).text, words[kind],
+                         names_side ? diff->names.of[SIDE_B].text : "");
 }
 
 /* Returns a side's name within a sentence: "the replay", "cpu_schedule", "dynamic-a". */

@@ -9,6 +9,8 @@ enum {
     MAX_NAME_BYTES = 16,
 };
 
+#define SEPARATORS "-_. " /* of the words in a name */
+
 /* The same part of both paths, from `start` up to `end`. */
 struct path_parts {
     const char *start[SIDE_COUNT];
@@ -84,6 +86,28 @@ static struct path_parts without_shared_words(struct path_parts parts, const cha
     return parts;
 }
 
+/* For `chain/perf.data` and `coarse.perf.data`, returns `chain` and `coarse`: one file has only the
+ * usual name, so its directory tells what it is. The parts are empty for other paths. */
+static struct path_parts directory_and_prefix(const char *const *paths, struct path_parts parts)
+{
+    const struct path_parts none = { { paths[SIDE_A], paths[SIDE_B] },
+                                     { paths[SIDE_A], paths[SIDE_B] } };
+    enum side plain = part_length(&parts, SIDE_A) < part_length(&parts, SIDE_B) ? SIDE_A : SIDE_B;
+    size_t length = part_length(&parts, plain);
+    size_t directory = (size_t)(parts.start[plain] - paths[plain]);
+    const char *suffix = parts.end[!plain] - length;
+    bool shares_directory = parts.start[!plain] == paths[!plain] + directory &&
+                            memcmp(paths[SIDE_A], paths[SIDE_B], directory) == 0;
+    if (directory == 0 || shares_directory || suffix == parts.start[!plain] ||
+        !strchr(SEPARATORS, suffix[-1]) || memcmp(suffix, parts.start[plain], length) != 0)
+        return none;
+    parts.end[!plain] = suffix - 1;
+    parts.end[plain] = --parts.start[plain];
+    while (parts.start[plain] > paths[plain] && parts.start[plain][-1] != '/')
+        parts.start[plain]--;
+    return are_equal(&parts) ? none : parts;
+}
+
 static bool is_good_name(const char *name)
 {
     bool has_letter = false;
@@ -116,8 +140,9 @@ struct side_names diff_inputs_side_names(const struct diff_inputs *inputs)
         return names;
     struct str64 kind = str64_printf("%s ", names.of[SIDE_A].text);
     struct path_parts components = last_different_components(paths);
-    struct path_parts words = without_shared_words(components, "-_. ", true);
-    if (name_by_parts(&names, "", words) ||
+    struct path_parts words = without_shared_words(components, SEPARATORS, true);
+    if (name_by_parts(&names, "", directory_and_prefix(paths, components)) ||
+        name_by_parts(&names, "", words) ||
         name_by_parts(&names, "", without_shared_words(components, ".", false)) ||
         name_by_parts(&names, kind.text, words))
         return names;

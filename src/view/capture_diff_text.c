@@ -64,10 +64,10 @@ static struct str64 amount_text(const struct amount *amount)
                               : str64_printf("%s%s", mark, text_duration(amount->ns).text);
 }
 
-/* Returns "+147 ms" or "-3"; nothing if a side is unknown or both are the same. */
+/* Returns "+147 ms" or "-3"; nothing if a side is unknown or both read the same. */
 static struct str64 difference_text(uint64_t a, uint64_t b, struct str64 (*format)(uint64_t))
 {
-    if (a == UNKNOWN || b == UNKNOWN || a == b)
+    if (a == UNKNOWN || b == UNKNOWN || strcmp(format(a).text, format(b).text) == 0)
         return (struct str64){ "" };
     return str64_printf("%c%s", b > a ? '+' : '-', format(b > a ? b - a : a - b).text);
 }
@@ -347,7 +347,7 @@ static void add_waits(const struct capture_diff *diff, uint64_t count, struct te
     uint64_t listed = 0;
     add_columns(&grid,
                 (const char *[]){ "thread", "state", names[SIDE_A].text, names[SIDE_B].text,
-                                  "change", "longest at", "where" },
+                                  "change", "longest", "where" },
                 "llrrrll");
     for (uint64_t rank = 0; rank < table_count(diff->changes); rank++) {
         struct change change = ranked_change(diff, rank);
@@ -370,7 +370,7 @@ static void add_waits(const struct capture_diff *diff, uint64_t count, struct te
                     group_name(&group), state ? state : "?", amount_text(&sides[SIDE_A]).text,
                     amount_text(&sides[SIDE_B]).text,
                     difference_text(sides[SIDE_A].ns, sides[SIDE_B].ns, text_duration).text,
-                    str64_printf("%s %s", names[more].text, change.positions[more].text).text,
+                    str64_printf("%s in %s", change.positions[more].text, names[more].text).text,
                     site.text });
     }
     print_table(&grid, diff->compares_sites ? "Waiting by function" : "Waiting by state",
@@ -381,7 +381,7 @@ static void add_groups(const struct capture_diff *diff, uint64_t count, struct t
 {
     struct grid grid = { 0 };
     add_columns(&grid,
-                (const char *[]){ "thread", "side", "n", "running", "waiting", "median", "p99",
+                (const char *[]){ "name", "side", "threads", "running", "waiting", "median", "p99",
                                   "worst", "cpus" },
                 "llrrrrrrl");
     uint64_t listed = 0;
@@ -404,8 +404,8 @@ static void add_groups(const struct capture_diff *diff, uint64_t count, struct t
                                                  cpu_list(diff, figures).text });
         }
     }
-    print_table(&grid, "Running, and waiting for a cpu, by group of n threads",
-                sat_sub(listed, count), block);
+    print_table(&grid, "Running, and waiting for a cpu, by thread name", sat_sub(listed, count),
+                block);
 }
 
 void capture_diff_tabulate(const struct capture_diff *diff, uint64_t count,

@@ -69,6 +69,7 @@ static void divergence_columns(struct view_row *row)
     COLUMN_SHOWN(row, "in_a", (uint64_t)cpus[SIDE_A], side_text(divergence, SIDE_A).text);
     COLUMN_SHOWN(row, "in_b", (uint64_t)cpus[SIDE_B], side_text(divergence, SIDE_B).text);
     COLUMN_WORD(row, "reason", divergence_reason(divergence));
+    COLUMN_WORD(row, "brief_reason", divergence_brief_reason(divergence));
     row->style =
         divergence->kind == DIVERGENCE_FOREIGN_MARKER ? CELL_STYLE_WARNING : CELL_STYLE_ERROR;
     COLUMN(row, "what", CELL_COUNT, set_subject(row, divergence));
@@ -88,11 +89,14 @@ struct view view_of_divergence_groups(const struct diff *diff)
     return view;
 }
 
-static struct str64 subtotal_name(const struct subtotal *subtotal)
+/* Returns a thread, a cpu, or a cause in the words of its first divergence. */
+static struct str64 subtotal_name(const struct diff *diff, const struct subtotal *subtotal,
+                                  const char *(*reason)(const struct divergence *))
 {
-    if (subtotal->grouping == GROUP_BY_CAUSE)
-        return str64_printf("%s%s", cause_id((enum cause)subtotal->id),
-                            subtotal->id == CAUSE_UNKNOWN ? " cause" : "");
+    if (subtotal->grouping == GROUP_BY_CAUSE) {
+        struct divergence first = divergence_at(diff->groups, subtotal->first_group);
+        return str64_printf("%s", reason(&first));
+    }
     return subtotal->grouping == GROUP_BY_THREAD
                ? text_thread(subtotal->id)
                : str64_printf("cpu %s", text_id(subtotal->id).text);
@@ -100,11 +104,13 @@ static struct str64 subtotal_name(const struct subtotal *subtotal)
 
 static void subtotal_columns(struct view_row *row)
 {
+    static const char *const groupings[GROUPING_COUNT] = {
+        [GROUP_BY_CAUSE] = "cause", [GROUP_BY_THREAD] = "thread", [GROUP_BY_CPU] = "cpu"
+    };
     const struct diff *diff = row->view->context;
     const struct subtotal *subtotal = row->item;
+    const struct subtotal *subtotals = row->view->items;
     row->group = subtotal->grouping;
-    if (row->index != UNKNOWN && subtotal->first_group != UNKNOWN)
-        row->location = divergence_at(diff->groups, subtotal->first_group).location;
 
     row->is_absent = subtotal->grouping != GROUP_BY_CAUSE;
     COLUMN_WORD(row, "cause", cause_id((enum cause)subtotal->id));
@@ -116,7 +122,14 @@ static void subtotal_columns(struct view_row *row)
     view_add_label(row, subtotal->id, UNKNOWN);
     row->is_absent = false;
     row->style = subtotal->grouping == GROUP_BY_CAUSE ? CELL_STYLE_WARNING : CELL_STYLE_PLAIN;
-    COLUMN_WORD(row, "name", subtotal_name(subtotal).text);
+    COLUMN_WORD(row, "name", subtotal_name(diff, subtotal, divergence_reason).text);
+    COLUMN_WORD(row, "brief_name", subtotal_name(diff, subtotal, divergence_brief_reason).text);
+    row->style = CELL_STYLE_TITLE;
+    COLUMN_WORD(row, "grouping", groupings[subtotal->grouping]);
+    COLUMN_WORD(row, "new_grouping",
+                row->index == 0 || subtotals[row->index - 1].grouping != subtotal->grouping
+                    ? groupings[subtotal->grouping]
+                    : "");
 
     row->is_extra = false;
     row->style = subtotal->divergences > 0 ? CELL_STYLE_PLAIN : CELL_STYLE_FAINT;

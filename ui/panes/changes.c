@@ -16,7 +16,7 @@ static int write_lines(const struct pane *pane, const struct canvas *canvas, int
     y = write_sentences(&result->summary, ROLE_TEXT, canvas, y);
     for (size_t i = 0; i < caveats->count; i++)
         y = canvas_paragraph(canvas, 1, y, ROLE_WARNING,
-                             str512_printf("Beware, %s.", caveats->items[i].message).text);
+                             str512_printf("Warning: %s.", caveats->items[i].message).text);
     y = write_sentences(&result->notes, ROLE_FAINT, canvas, y);
     for (size_t i = 0; i < result->tables.lines.count; i++) {
         const struct text_line *line = &result->tables.lines.items[i];

@@ -43,16 +43,16 @@ static struct str512 marker_text(const struct divergence *foreign, enum side sid
 static void add_cause(struct entries *entries, const struct pane *pane,
                       const struct divergence *group)
 {
+    struct str512 blame = blame_explanation(pane->results->diff, group->blame);
     if (group->blame == BLAME_NOBODY)
-        add_entry(entries, ROLE_WARNING, "why", blame_explanation(group->blame));
+        add_entry(entries, ROLE_WARNING, "cause", blame.text);
     else
         add_entry(
-            entries, ROLE_WARNING, "why",
+            entries, ROLE_WARNING, "cause",
             str512_printf("%s (%s)", cause_explanation(group->cause), cause_id(group->cause)).text);
     if (group->blame != BLAME_UNKNOWN && group->blame != BLAME_NOBODY)
-        add_entry(
-            entries, ROLE_ERROR, "at fault",
-            str512_printf("%s (%s)", blame_explanation(group->blame), blame_id(group->blame)).text);
+        add_entry(entries, ROLE_ERROR, "at fault",
+                  str512_printf("%s (%s)", blame.text, blame_id(group->blame)).text);
     if (pane->results->sites) {
         struct site site =
             sites_get(pane->results->sites, site_key_of_instruction(&group->location));
@@ -79,13 +79,19 @@ static void add_cursor_entries(struct entries *entries, const struct pane *pane)
                                           : diff_cpu_by_source_at(diff, cursor->location.tid,
                                                                   cursor_own_instruction(cursor)));
     if (*cpus.text)
-        add_entry(entries, ROLE_TITLE, "by source", cpus.text);
+        add_entry(entries, ROLE_TITLE, "evidence", cpus.text);
 }
 
 static void add_verdict(struct entries *entries, const struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
     add_entry(entries, ROLE_FAINT, "verdict", diff_equality_text(diff).text);
+    if (diff->benign_instructions > 0)
+        add_entry(entries, ROLE_FAINT, "harmless",
+                  str512_printf("Not listed: %s on another cpu only because a replay switches one "
+                                "instruction early.",
+                                text_counted(diff->benign_instructions, "instruction").text)
+                      .text);
     for (size_t i = 0; i < comparison->damage.count; i++) {
         const struct finding *finding = &comparison->damage.items[i];
         add_entry(entries, ROLE_ERROR,

@@ -65,13 +65,17 @@ static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t
         return;
     }
     struct canvas column = column_of(pane, row, run.in[SIDE_A] ? SIDE_A : SIDE_B);
-    canvas_text(&column, 0, 0, ROLE_ERROR, "%c", run.in[SIDE_A] ? '<' : '>');
-    int x = draw_thread_label(results, &column, 2, snapshot_thread(results->snapshot, run.tid));
+    struct canvas other = column_of(pane, row, run.in[SIDE_A] ? SIDE_B : SIDE_A);
+    if (run.in[SIDE_B])
+        canvas_text(&other, 0, 0, ROLE_ERROR, "not here");
+    int x = draw_thread_label(results, &column, 0, snapshot_thread(results->snapshot, run.tid));
     struct str64 thread = text_thread(run.tid);
     const struct str64 texts[] = { str64_printf("%s, %s from %s", thread.text, brief.text,
                                                 text_count(run.start + 1).text),
                                    str64_printf("%s, %s", thread.text, brief.text), brief, length };
     draw_fitting(&column, x + 1, ROLE_TEXT, texts, LENGTH(texts));
+    if (run.in[SIDE_A]) /* a search reads a row in the order of drawing */
+        canvas_text(&other, 0, 0, ROLE_ERROR, "not here");
 }
 
 static void select_row(struct pane *pane, uint64_t index)

@@ -3,7 +3,10 @@
 #include "table.h"
 
 enum {
-    FIGURE_WIDTH = 6
+    GROUPING_WIDTH = 6,
+    COUNT_WIDTH = 6,
+    INSTRUCTIONS_WIDTH = 12,
+    FIGURES_WIDTH = COUNT_WIDTH + 2 + INSTRUCTIONS_WIDTH + 1,
 };
 
 static const struct subtotals *subtotals_of(const struct pane *pane)
@@ -19,11 +22,37 @@ static struct view view(const struct pane *pane)
 
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
+    struct cause_widths widths = cause_widths_of(pane->results->diff);
+    int room = columns->room - FIGURES_WIDTH - 1;
+    /* In the usual order, only the first row of a grouping names it. */
+    if (room > GROUPING_WIDTH + widths.brief_reason) {
+        ADD_COLUMN(columns, pane->sort_filter.rows ? "grouping" : "new_grouping", "by", 1,
+                   -GROUPING_WIDTH);
+        room -= GROUPING_WIDTH + 1;
+    }
     ADD_COLUMN(columns, "label", NULL, 1, -thread_label_width(pane->results));
-    ADD_COLUMN(columns, "name", "divergences of", 1);
-    ADD_COLUMN(columns, "divergences", "count", 1, FIGURE_WIDTH,
-               .x = columns->room - 2 * (FIGURE_WIDTH + 1), .order = DESCENDING);
-    ADD_COLUMN(columns, "instructions", "instrs", 1, FIGURE_WIDTH, .order = DESCENDING);
+    ADD_COLUMN(columns, room >= widths.reason ? "name" : "brief_name", NULL, 1);
+    ADD_COLUMN(columns, "divergences", "count", 0, COUNT_WIDTH, .x = columns->room - FIGURES_WIDTH,
+               .order = DESCENDING);
+    ADD_COLUMN(columns, "instructions", "instructions", 2, INSTRUCTIONS_WIDTH, .order = DESCENDING);
+}
+
+/* A divergence counts in several rows. Unless the user is choosing one, that of its cause is lit.
+ */
+static uint64_t cursor_row(const struct pane *pane)
+{
+    const struct diff *diff = pane->results->diff;
+    if (pane->has_focus)
+        return pane->scroll.selected;
+    if (!diff || pane->cursor->divergence >= diff->group_count)
+        return UNKNOWN;
+    struct divergence group = divergence_at(diff->groups, pane->cursor->divergence);
+    if (!cursor_is_at(pane->cursor, &group.location))
+        return UNKNOWN;
+    uint64_t row = 0;
+    while (subtotals_of(pane)->items[row].id != group.cause) /* the causes come first */
+        row++;
+    return row;
 }
 
 static void select_row(struct pane *pane, uint64_t index)
@@ -44,5 +73,5 @@ static const char *when_empty(const struct pane *pane)
 const struct pane_type diff_summary_pane = {
     TABLE_PANE("Summary", add_columns),
     .draw_heading = table_pane_draw_heading,
-    .location_of = table_pane_location,
+    .cursor_row = cursor_row,
 };

@@ -30,27 +30,6 @@ static void add_side_column(const struct pane *pane, struct pane_columns *column
                .order = side == SIDE_A ? ASCENDING : UNSORTED, .sort_name = "cpu");
 }
 
-/* The cells that the diff's causes take. */
-struct cause_widths {
-    int id, reason;
-};
-
-static struct cause_widths cause_widths_of(const struct pane *pane)
-{
-    size_t id = strlen("cause");
-    size_t reason = strlen("why");
-    for (enum cause cause = 0; cause < CAUSE_COUNT && pane->results->diff; cause++) {
-        struct divergence widest = { .cause = cause, .blame = BLAME_NOBODY };
-        for (enum divergence_kind kind = 0; kind < DIVERGENCE_KINDS; kind++) {
-            if (pane->results->diff->by_cause[kind][cause] == 0)
-                continue;
-            id = max_u64(id, strlen(cause_id(cause)));
-            reason = max_u64(reason, strlen(divergence_reason(&widest)));
-        }
-    }
-    return (struct cause_widths){ (int)id, (int)reason };
-}
-
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
     add_thread_columns(pane, columns, 1);
@@ -60,13 +39,13 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
     int room = columns->room;
     for (size_t i = 0; i < columns->count; i++)
         room -= columns->items[i].gap + abs(columns->items[i].width);
-    /* The cause is in words where they fit, and its id then gives way first. */
-    struct cause_widths widths = cause_widths_of(pane);
-    bool has_reason = room >= widths.reason + 2;
-    if (has_reason)
-        ADD_COLUMN(columns, "reason", "why", 2, -widths.reason);
+    struct cause_widths widths = cause_widths_of(pane->results->diff);
+    bool is_brief = room < widths.reason + 2;
+    ADD_COLUMN(columns, is_brief ? "brief_reason" : "reason", "cause", 2,
+               is_brief ? -widths.brief_reason : -widths.reason, .order = ASCENDING,
+               .sort_key = "cause");
+    ADD_COLUMN(columns, "cause", NULL, 2, -widths.id, 3);
     ADD_COLUMN(columns, "time", "time", 1, time_width(pane->results), 2, .order = ASCENDING);
-    ADD_COLUMN(columns, "cause", "cause", 2, -widths.id, has_reason ? 3 : 0, .order = ASCENDING);
     if (trace_has_sites(pane->results->trace))
         ADD_COLUMN(columns, "site", "function", 2, -16, 1, .order = ASCENDING);
 }
@@ -99,7 +78,7 @@ static struct str512 detail(const struct pane *pane)
     if (site_pane_is_partial(pane))
         return str512_printf("so far");
     uint64_t benign = diff ? table_count(diff->divergences) - diff->real_count : 0;
-    return benign > 0 ? str512_printf("%s benign, not listed", text_count(benign).text)
+    return benign > 0 ? str512_printf("%s harmless, not listed", text_count(benign).text)
                       : str512_printf("%s", "");
 }
 

@@ -19,18 +19,21 @@ static struct sides *sides_of(const struct pane *pane)
     return sides_view(sides, SIDE_A) != sides_view(sides, SIDE_B) ? sides : NULL;
 }
 
-/* Returns "replay · core 4". */
+/* Returns "replay · on cpu 4 · core4": the side, where it ran the cursor's record, and its file. */
 static struct str512 title_of(const struct one_side *one, struct sides *sides, enum side side)
 {
     const struct pane *own = sides_view(sides, side)->records;
     const struct results *main = sides->main.records->results;
-    struct str512 detail = one->detail(own);
-    if (own != sides->main.records && own->results->trace == main->trace)
-        detail = str512_printf("cpu %s", text_id(sides_cpu(sides, side)).text);
+    struct str512 title = str512_printf("%s", diff_inputs_side_names(main->inputs).of[side].text);
     if (own->cursor->location.stream == NO_STREAM)
-        detail = (struct str512){ "" };
-    return str512_printf("%s%s%s", diff_inputs_side_names(main->inputs).of[side].text,
-                         *detail.text ? " · " : "", detail.text);
+        return title;
+    int64_t cpu = main->diff ? sides_cpu(sides, side) : NO_ID;
+    if (cpu != NO_ID)
+        str512_append(&title, " · on cpu %s", trace_cpu_name(cpu).text);
+    struct str512 detail = one->detail(own);
+    if (*detail.text && (own == sides->main.records || own->results->trace != main->trace))
+        str512_append(&title, " · %s", detail.text);
+    return title;
 }
 
 static struct rectangle half_of(int width, int height, enum side side)

@@ -64,6 +64,7 @@ struct diff {
     struct table *divergences; /* in time order, the benign ones last */
     struct table *groups;      /* the real divergences, with similar foreign markers folded */
     uint64_t group_count;      /* the valid rows of `groups`, which may be `divergences` itself */
+    uint64_t worst_group;      /* the first of those rows that is of the worst kind */
     uint64_t real_count;
     uint64_t lost_count; /* real divergences that are work missing from a damaged side */
     bool is_damaged;     /* an input is damaged or past a limit; the caller sets this */
@@ -84,6 +85,15 @@ struct diff *diff_schedules(struct recording recording, const struct schedule *a
 /* Finds only the work that a schedule omits or repeats. It ignores the cpus. */
 struct diff *diff_coverage(struct recording recording, const struct schedule *schedule);
 void diff_free(struct diff *diff);
+
+/* The kinds of divergence, the worst first. */
+extern const enum divergence_kind divergence_kinds_by_severity[DIVERGENCE_KINDS];
+
+/* Returns the instructions, or the foreign markers, in the real divergences of a kind. */
+uint64_t diff_amount(const struct diff *diff, enum divergence_kind kind);
+
+/* Formats that amount: "602 instructions on another cpu". */
+struct str512 diff_amount_text(const struct diff *diff, enum divergence_kind kind);
 
 enum equality diff_equality(const struct diff *diff);
 
@@ -114,7 +124,7 @@ struct cpu_by_source diff_cpu_by_source_at(const struct diff *diff, int64_t tid,
 struct cpu_by_source diff_cpu_by_source_of(const struct diff *diff,
                                            const struct divergence *divergence);
 
-/* Returns "markers: cpu 3, cpu_schedule: cpu 4", or nothing unless two sources give a cpu. */
+/* Returns "recorded on cpu 3, cpu_schedule says cpu 4", or nothing unless two give a cpu. */
 struct str512 cpu_by_source_text(const struct diff *diff, struct cpu_by_source sources);
 
 /* A row of the side-by-side view of a cpu's runs. A row on both sides is a folded equal stretch. */
@@ -162,13 +172,21 @@ struct subtotals {
 struct subtotals diff_subtotals(const struct diff *diff);
 
 const char *blame_id(enum blame blame);
-const char *blame_explanation(enum blame blame);
+struct str512 blame_explanation(const struct diff *diff, enum blame blame);
 const char *divergence_kind_id(enum divergence_kind kind);
 const char *cause_id(enum cause cause);
 const char *cause_explanation(enum cause cause);
 
-/* Returns a divergence's cause in a few words, which need no glossary as its id does. */
+/* These return a divergence's cause in words, which need no glossary as its id does. */
 const char *divergence_reason(const struct divergence *divergence);
+const char *divergence_brief_reason(const struct divergence *divergence);
+
+/* The cells that the widest of a diff's causes takes in each form. The diff may be NULL. */
+struct cause_widths {
+    int id, reason, brief_reason;
+};
+
+struct cause_widths cause_widths_of(const struct diff *diff);
 
 /* These describe a divergence: with the sides' names, and for JSON, whose sides are A and B. */
 struct str512 divergence_text(const struct diff *diff, const struct divergence *divergence);

@@ -36,6 +36,7 @@ struct explorer_options {
     enum color_choice color;
     bool has_syntax;       /* the command line has set it, and so the settings do not */
     const char *arguments; /* shell words that open the same files from anywhere; NULL for stdin */
+    const char *symbol_arguments; /* the same for --symbols and --kallsyms */
 };
 
 struct explorer_result {
