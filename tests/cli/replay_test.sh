@@ -80,6 +80,7 @@ test_sides_of_one_kind_are_named_by_their_paths() {
     names_of dynamic-a.dir dynamic-b.dir/ dynamic-a,dynamic-b
     names_of runs/1/trace runs/2/trace "trace 1,trace 2"
     names_of drmemtrace.server.101.5.dir drmemtrace.server.202.5.dir "trace 101,trace 202"
+    names_of chain/trace coarse.trace chain,coarse
     names_of run run.old run,run.old
     names_of run run first,second
 }

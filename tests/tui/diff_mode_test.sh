@@ -12,28 +12,38 @@ other_side() {
 test_a_replay_is_read_beside_its_trace() {
     start 150x40 "weft diff samples/pool8/trace samples/pool8/replay"
     sees "\\ other side" "trace against replay   pool8/trace · pool8/replay" \
-        "different: 602 instructions and 10 CPU_ID markers on another cpu" \
-        "replay: T162:r30397 · instruction 22,394 · cpu 4, but cpu 3 in trace"
-    await on_one_row "  trace · T162 " "> replay · core4"
+        "different: 602 instructions and 10 CPU_ID markers on another cpu" "▲ 3/11"
+    press '[' '['
+    sees "replay: T162:r30397 · instruction 22,394 · cpu 4, but cpu 3 in trace"
+    await on_one_row "  trace · on cpu 3 · T162 " "> replay · on cpu 4 · core4"
     await on_one_row "30,397 .* cpu 3 .*│" "1,948 .* cpu 3"
     # Before T162's turn, the core's file has another thread than the shard has.
     await on_one_row "30,394 " "1,945 .* 164 "
     press 5 k k k
-    sees "replay: T164:r" "trace · T164"
+    sees "replay: T164:r" "trace · on cpu 4 · T164"
     press j
     sees "replay: T162:r30395 "
     other_side
-    sees "> trace · T162" "trace: T162:r30395 · instruction 22,394 · cpu 3, but cpu 4 in replay"
+    sees "> trace · on cpu 3 · T162" "trace: T162:r30395 · instruction 22,394 · cpu 3, but cpu 4 in replay"
     press k
-    sees "trace: T162:r30394 " "replay · core3"
+    sees "trace: T162:r30394 " "replay · on cpu 3 · core3"
     lacks screen ", but cpu"
     # The lowest row is of the thread that the replay has run next on that core.
     click 120 36
-    sees "> replay · core3" "replay: T166:" "trace · T166"
+    sees "> replay · on cpu 3 · core3" "replay: T166:" "trace · on cpu 3 · T166"
     press D
     sees_no "replay: "
     press q
     ends 0
+}
+
+test_causes_come_in_words_and_one_figure_leads() {
+    start 120x36 "weft diff samples/pool8/trace samples/pool8/replay"
+    sees "▲ 3/11" "at fault   cpu_schedule, which" " cause  cpu_schedule omits the move" \
+        "        a replay switches too early" " thread A T162"
+    on_one_row "602 instructions  *cpu 3  cpu 4" "move omitted"
+    mux resize-window -x 80 -y 24
+    sees "different: 602 instructions on another cpu, …"
 }
 
 test_two_schedules_show_what_each_runs_on_the_cpu() {
@@ -43,23 +53,23 @@ test_two_schedules_show_what_each_runs_on_the_cpu() {
     sees "markers against cpu_schedule" "different: 4 instructions on another cpu" "] next"
     on_one_row "4 instructions  *cpu 3" "cpu 4"
     press 5 z
-    await on_one_row "  markers · T7 " "> cpu_schedule · cpu 4"
+    await on_one_row "  markers · on cpu 3 · T7 " "> cpu_schedule · on cpu 4"
     await on_one_row "│.*│" " B  *8 "
     press g
-    sees "cpu_schedule: T8:r1 " "markers · T8"
+    sees "cpu_schedule: T8:r1 " "markers · on cpu 4 · T8"
     other_side
     press G
-    await on_one_row "> markers · T8 " "cpu_schedule · cpu 4"
+    await on_one_row "> markers · on cpu 4 · T8 " "cpu_schedule · on cpu 4"
     await on_one_row "exit.*│" "exit"
 }
 
 test_threads_and_markers_stay_within_reach() {
     start 130x40 "weft diff samples/pool8"
-    sees "▲ 1/1" "1 Summary · ^T shows Threads" "4 Runs · ^T shows CPU_ID"
+    sees "▲ 1/1" "1 Summary · ^T shows Threads" "4 Runs ─"
     press C-t
     sees "1 Threads" "28,335" "4 CPU_ID markers" "cpu 6 → 3" "3 Divergences"
     press j
-    sees "cpu_schedule: T164:" "markers · T164"
+    sees "cpu_schedule: T164:" "markers · on cpu 4 · T164"
     press C-t
     sees "1 Summary" "same for"
 }
@@ -68,9 +78,7 @@ test_work_that_a_replay_lacks_has_no_records_there() {
     cp -R samples/pool8/replay replay
     rm replay/*000002*
     start 150x40 "weft diff samples/pool8/trace replay"
-    sees "▲ 1/"
-    press ']' ']' ']'
-    sees "> trace · T169" "There are no records at the cursor."
+    sees "> trace · on cpu 2 · T169" "There are no records at the cursor."
     on_one_row "3,107 instructions  *cpu 2" "not run"
     other_side
     sees "replay: T169:" "on no known cpu, but cpu 2 in trace"
@@ -79,16 +87,16 @@ test_work_that_a_replay_lacks_has_no_records_there() {
 test_two_recordings_are_both_browsed() {
     mktrace run-before "thread 7 at 10 2 run 50 exit thread 8 at 20 3 run 30 exit"
     mktrace run-after "thread 17 at 10 4 run 50 exit thread 18 at 20 5 run 40 exit"
-    start 130x40 "weft diff run-before run-after"
-    sees "before against after, showing before" "+10 instructions"
+    start 130x40 "weft diff run-before run-after --symbols ."
+    sees "before (shown): run-before   after: run-after" "+10 instructions"
     press j j z
     await on_one_row "> before · T8 " "  after · T18"
     other_side
-    sees "showing after" "> after · T18" "after: T18:" "cpu 5"
+    sees "after (shown)" "> after · T18" "after: T18:" "cpu 5"
     types :T17:i40
     sees "after: T17:" "instruction 40" "before · T7"
     press 5 j j y
-    sees "weft /" "run-after --at T17:"
+    sees "weft /" "run-after --symbols /" "--at T17:"
     other_side
     sees "before: T7:" "instruction 42"
     press q
@@ -107,15 +115,17 @@ test_two_captures_open_on_the_wait_that_changed_most() {
         } >"${side%:*}.txt"
     done
     start 130x40 "weft diff old.txt new.txt"
-    sees "old against new, showing new" "notable change" "t7 waited 50.0 ms longer in state D"
+    sees "old: old.txt   new (shown): new.txt" "notable change" "t7 waited 50.0 ms longer in state D" \
+        "W why it waited" "Enter records"
+    lacks screen "+ zoom"
     on_one_row "new: r[0-9]* · T7 " "+0.100010 s"
     press W
     sees "W Why" "99.0 ms"
     press Escape
     sees_no "W Why"
-    press 5
+    press 3 Enter
     await on_one_row "  old " "> new"
     other_side
-    sees "showing old"
+    sees "old (shown)"
     on_one_row "old: r[0-9]* · T7 " "+0.050010 s"
 }
