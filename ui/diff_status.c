@@ -68,13 +68,13 @@ static struct verdict verdict_on_schedules(const struct diff *diff, int width)
         return (struct verdict){ str512_printf("equal%s", limits.text), ROLE_GOOD };
     if (equality == EQUALITY_UNKNOWN)
         return (struct verdict){ str512_printf("no verdict%s", limits.text), ROLE_ERROR };
-    struct str512 text = { "" };
     for (size_t most = DIVERGENCE_KINDS; most > 0; most--) {
-        text = str512_printf("different: %s%s", differences_text(diff, most).text, limits.text);
+        struct str512 text =
+            str512_printf("different: %s%s", differences_text(diff, most).text, limits.text);
         if (canvas_measure(text.text) <= width)
             return (struct verdict){ text, ROLE_ERROR };
     }
-    text = str512_printf("%s%s", differences_text(diff, 1).text, limits.text);
+    struct str512 text = str512_printf("%s%s", differences_text(diff, 1).text, limits.text);
     if (canvas_measure(text.text) > width)
         text = str512_printf("different%s", limits.text);
     return (struct verdict){ text, ROLE_ERROR };
