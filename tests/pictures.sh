@@ -23,6 +23,6 @@ photograph() (
 )
 
 photograph explorer "weft samples/pool8 --first-violation" "  checked" "T162:r30436 " "cmp " "+ zoom  0 all"
-photograph diff "weft diff samples/pool8/trace samples/pool8/replay" "different" "▲ 1/" "system call 9" "B 164" "+ zoom"
+photograph diff "weft diff samples/pool8/trace samples/pool8/replay" "different" "▲ 3/" "system call 10" "on cpu 4 · core4" "+ zoom"
 photograph stack "weft samples/ledger --at T17900:i111171" "  checked" "getppid();" " · ledger.c:21"
 rm -r "$scratch"
