@@ -104,12 +104,14 @@ test_the_timeline_zooms_and_pans() {
     sees "1 column = 199 ms"
 }
 
-test_diff_mode_opens_at_the_first_real_divergence() {
+test_diff_mode_opens_at_the_first_divergence_of_the_worst_kind() {
     start 200x60 "weft diff samples/pool8/trace samples/pool8/replay"
-    sees "10 CPU_ID markers on another cpu" "▲ 1/11  T162's marker for cpu 3" "41 benign, not listed" "cpu 4  trace" \
+    sees "▲ 3/11"
+    press '[' '['
+    sees "10 CPU_ID markers on another cpu" "▲ 1/11  T162's marker for cpu 3" "41 harmless, not listed" "cpu 4  trace" \
         "replay     This marker is delivered on cpu 4."
     on_one_row "what  *trace  replay" "cause"
-    on_one_row "CPU_ID marker  *cpu 3  cpu 4" "boundary-shift"
+    on_one_row "CPU_ID marker  *cpu 3  cpu 4" "switches early"
     press ']' ']'
     sees "▲ 3/11  T162 runs 602 instructions from 22,417" "T162:r30437 "
     has colours $'\033[48;5;160m≠' # the displaced work, highlighted
@@ -125,7 +127,7 @@ test_d_compares_the_markers_with_cpu_schedule() {
     start 80x24 "weft samples/pool8"
     sees "weft"
     press D
-    sees "603 instructions on another cpu" "markers  cpu_schedule  why"
+    sees "603 instructions on another cpu" "markers  cpu_schedule  cause"
     on_one_row "603 instructions  *cpu 3  *cpu 4" "cpu_schedule omits the move"
 }
 
@@ -263,16 +265,20 @@ test_ascii_and_no_colour_are_whole_schemes() {
 
 test_diff_mode_aligns_the_runs_and_gives_a_verdict() {
     start 150x42 "weft diff samples/pool8/trace samples/pool8/replay"
-    sees "▲ 1/" "replay-rules"
+    sees "▲ 3/"
+    press '[' '['
+    sees "▲ 1/" "at fault   DynamoRIO's replay" "replay-rules"
     press ']' ']'
-    sees "3 < A T162, 602 instrs" "> A T162, 602 instrs" "3 same for 25,167 instr" "(schedule-file)" "predicted replay: cpu 4"
+    sees "3 same for 25,167 instr" "(schedule-file)" "cpu_schedule says cpu 4, DynamoRIO"
+    on_one_row " 3 A T162, 602 instrs" "not here"
+    on_one_row " 4 not here" "A T162, 602 instrs"
     press 1 j
     sees "is delivered on cpu 5" "(empty-run)"
 }
 
 test_different_runs_open_as_pairs() {
     start 100x24 "weft diff samples/pool8 samples/late-thread"
-    sees "different runs" "6 Thread pairs"
+    sees "totals differ" "6 Thread pairs"
     on_one_row "1 pool8 " "28,335"
     on_one_row "late-thread " "-2,527 instructions"
 }
@@ -281,7 +287,7 @@ test_a_sorted_pane_can_lose_all_its_rows() {
     start 150x36 "weft diff samples/plain.perf.data samples/coarse.perf.data"
     sees "3 Changes " "· the whole captures" "samples/coarse.perf.data: its clock" "p99 delay"
     press "\\" z 4 '>'
-    sees "showing plain" "time ▲"
+    sees "plain (shown)" "time ▲"
     press 6
     types "/no thread"
     sees "No thread is at the cursor."

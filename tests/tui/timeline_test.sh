@@ -136,7 +136,7 @@ test_mouse_reports_end_with_the_program_however_it_ends() {
 
 test_a_click_anywhere_in_diff_mode_focuses_its_pane() {
     start 150x40 "weft diff samples/pool8/trace samples/pool8/replay"
-    sees "▲ 1/"
+    sees "▲ 3/"
     for row in $(seq 1 3 40); do
         for column in 1 20 60 100 150; do click "$column" "$row"; done
     done
