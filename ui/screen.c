@@ -34,7 +34,7 @@ static struct str512 progress_text(const char *verb, unsigned percent)
     return text;
 }
 
-/* A brief verdict leaves out a count that is 0, if the other is there. */
+/* Without errors, a verdict names the trace, since "0 errors" reads as one on the program. */
 static struct verdict check_verdict(const struct results *results, bool is_brief)
 {
     const struct findings *findings = &results->analysis->results.findings;
@@ -48,11 +48,13 @@ static struct verdict check_verdict(const struct results *results, bool is_brief
     if (results->trace->window_count > 1)
         str512_append(&verdict.text, "window %u of %u: ", results->trace->window_number,
                       results->trace->window_count);
-    /* "0 errors" beside a scan that has barely begun would read as a clean trace. */
-    bool has_counts = results->snapshot->complete || errors > 0 || warnings > 0;
-    if (has_counts && (!is_brief || errors > 0 || warnings == 0))
+    if (errors > 0)
         str512_append(&verdict.text, "%s  ", text_counted(errors, "error").text);
-    if (has_counts && (!is_brief || warnings > 0))
+    else if (warnings > 0)
+        str512_append(&verdict.text, "%s", is_brief ? "" : "trace: ");
+    else if (results->snapshot->complete)
+        str512_append(&verdict.text, "%s  ", is_brief ? "trace ok" : "trace is consistent");
+    if (warnings > 0 || (errors > 0 && !is_brief))
         str512_append(&verdict.text, "%s  ", text_counted(warnings, "warning").text);
     if (results->snapshot->complete)
         str512_append(&verdict.text, "checked");
@@ -202,7 +204,10 @@ static void draw_header(const struct results *results, bool awaits_scope, const 
     }
     struct canvas left = canvas_cells(row, 0, 0, scope_x - 2);
     draw_trace_summary(results, &left);
-    canvas_text(row, verdict_x > 0 ? verdict_x : 0, 0, verdict.role, "%s", verdict.text.text);
+    int end =
+        canvas_text(row, verdict_x > 0 ? verdict_x : 0, 0, verdict.role, "%s", verdict.text.text);
+    if (strstr(verdict.text.text, "  checked"))
+        canvas_restyle(row, end - (int)strlen("checked"), (int)strlen("checked"), ROLE_FAINT);
 }
 
 /* Returns why the cursor's thread next leaves its cpu; empty if that is not known. */
@@ -316,7 +321,7 @@ static void draw_cursor(const struct explorer *explorer, const struct canvas *ro
     if (!*reason.text)
         return;
     /* The reason follows the position if it fits there, and else the shorter of the two rows. */
-    struct str512 next = str512_printf("next switch: %s", reason.text);
+    struct str512 next = str512_printf("run ends: %s", reason.text);
     if (has_next_row && x + 3 + canvas_measure(next.text) > rows->area.width && names_end < x) {
         x = names_end;
         y++;

@@ -4,7 +4,7 @@
 
 test_the_panes_stand_side_by_side_and_v_finds_the_lost_return() {
     start 200x60 "weft samples/pool8"
-    sees "216,801 instructions" "0 errors  1 warning  checked" "6 Findings" "cpu 7"
+    sees "216,801 instructions" "trace: 1 warning  checked" "6 Findings" "cpu 7"
     on_one_row "1 Threads" "2 Cores"
     has screen "├ 3 Gaps" "├ 4 CPU_ID markers" " 5 Records"
     press v
@@ -144,7 +144,7 @@ test_d_without_a_schedule_says_why_and_stays() {
 test_without_cpus_lanes_are_threads_and_the_pane_says_why() {
     mktrace trace "thread 7 at 100 -1 run 3 at 200 -1 exit thread 8 at 150 -1 run 3 at 300 -1 exit schedules"
     start 80x24 "weft trace"
-    sees "lanes are threads: every CPU_ID is -1" "0 errors  0 warnings"
+    sees "lanes are threads: every CPU_ID is -1" "trace is consistent"
     on_one_row T8 ▏running████
 }
 
@@ -186,7 +186,7 @@ test_the_first_screen_needs_no_scan_and_keys_answer_meanwhile() {
     make_endless_trace
     start 120x30 "weft endless --jobs 1"
     sees "2 threads" "checking" "cpu 5" "version 7"
-    lacks screen "0 errors"
+    lacks screen "is consistent"
     press j
     sees "Records · T8" "timestamp 200"
     press v

@@ -32,7 +32,7 @@ test_a_capture_opens_on_its_worst_delay_even_at_80x24() {
     sees "worst delay  t130 (T130) waits 900 us" "1 Threads  · worst delay first" "1-4 of 41" ┃ \
         "? help" "q quit" "W why" "Tab pane" "+ zoom"
     row_has 1 "perf.data   41 threads · 1 cpu · 99.0 ms"
-    lacks screen "v violation"
+    lacks screen "v finding"
     local top
     top=$(row_of "1 Threads")
     row_has $((top + 2)) "130 t130"
@@ -77,7 +77,7 @@ test_a_drmemtrace_opens_on_its_first_error_or_else_its_busiest_thread() {
     sees "1 Threads  · busiest first" "Records · T8"
     row_has 4 "B   8"
     press q
-    sees "▲ 1/1  T9 goes back in time" "Records · T9" "v violation"
+    sees "▲ 1/1  T9 goes back in time" "Records · T9" "v finding"
 }
 
 test_panes_pass_on_rows_and_the_borders_stay_still() {

@@ -61,9 +61,9 @@ test_the_overview_has_the_findings_that_are_out_of_view() {
 
 test_the_status_says_why_a_run_ends() {
     start 130x30 "weft samples/pool8 --at T162:i22390; weft samples/plain.perf.data --at r113"
-    sees "next switch: it is in mmap"
+    sees "run ends: it is in mmap"
     press q
-    sees "next switch: it goes to sleep"
+    sees "run ends: it goes to sleep"
 }
 
 test_tracing_windows_are_switched() {

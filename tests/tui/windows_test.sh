@@ -5,7 +5,7 @@
 
 test_a_clean_window_does_not_read_as_a_clean_run() {
     start 140x24 "weft $ROOT/tests/cases/broken-second-window"
-    sees "window 1 of 2: 0 errors  0 warnings  checked"
+    sees "window 1 of 2: trace is consistent  checked"
     press v
     sees "No violation in this window."
     types ":window.0001:T143:r2219"
