@@ -218,7 +218,9 @@ bool sort_filter_refresh(struct pane *pane)
 {
     struct sort_filter *sort_filter = &pane->sort_filter;
     int64_t tid = pane->type->is_of_cursor_thread ? pane->cursor->location.tid : NO_ID;
-    if (sort_filter->results_generation != pane->results->generation || sort_filter->tid != tid)
+    bool has_lost_rows = sort_filter->rows && sort_filter->collected > pane->type->count(pane);
+    if (sort_filter->results_generation != pane->results->generation || sort_filter->tid != tid ||
+        has_lost_rows)
         sort_filter_invalidate(sort_filter);
     sort_filter->results_generation = pane->results->generation;
     sort_filter->tid = tid;
