@@ -16,7 +16,7 @@ struct cursor_stack {
     uint64_t asked_edition;
     uint64_t stale_since_ms; /* 0 while `shown` is the cursor's */
     bool is_outdated;
-    bool is_new;    /* `shown` has not been drawn yet */
+    bool is_new;    /* no row of `shown` has been selected yet */
     bool has_grown; /* the pane has had several rows, or the focus */
 
     uint64_t selected;         /* a row of `shown` */

@@ -141,7 +141,7 @@ struct view view_of_threads(const struct snapshot *snapshot, const struct table 
         { "label", "label", 2, -5 },
         { "tid", "tid", 1, 8 },
         { "run", "run", 1, 8 },
-        { "wait", "delay", 1, 8 },
+        { "wait", "sum delay", 1, 9 },
         { "sleep", "sleep", 1, 8 },
         { "worst", "max delay", 1, 9 },
         { "s_sleep", "S sleep", 1, 8 },

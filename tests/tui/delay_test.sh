@@ -67,7 +67,7 @@ test_the_first_screen_names_delays_and_the_cpus_that_idled_meanwhile() {
         switch 1.011000 0 7 S 8 && switch 1.012000 0 8 S 0 && switch 1.013000 1 0 R 9
     } >trace.txt
     start 130x36 "weft trace.txt; NO_COLOR=1 weft trace.txt"
-    sees "t8 (T8) waits 10.0 ms" "But cpu 1 idled." "delay max delay" "counter frames = 1"
+    sees "t8 (T8) waits 10.0 ms" "But cpu 1 idled." "sum delay  max delay" "counter frames = 1"
     on_one_row "+0.003000 s" " end "
     # Only Threads has the letter of a thread that has a name and a colour.
     on_one_row " B  *8 t8" "10.0 ms"

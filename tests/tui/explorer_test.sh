@@ -11,7 +11,7 @@ test_the_panes_stand_side_by_side_and_v_finds_the_lost_return() {
     sees "▲ 1/1  T162 returns to cpu 3, but cpu_schedule has no entry for it: 603 instructions" \
         "▲ +9.584947 s  cpu 4 → 3"
     await on_one_row "▲ 30,436 22,416" "cpu 3"
-    has screen "compare cpu_schedule keeps T162 on cpu 4"
+    has screen "contradicts: cpu_schedule keeps T162 on cpu 4"
     press o
     sees "T162:r30400"
     press q
@@ -41,7 +41,7 @@ test_one_key_shows_a_finding_and_what_it_contradicts() {
     start 80x24 "weft trace"
     sees "1 error  0 warnings  checked"
     press v
-    sees "T7 goes back in time by 400 us" "compare record 6: timestamp 500"
+    sees "T7 goes back in time by 400 us" "contradicts: record 6: timestamp 500"
     await on_one_row "5,008 5,000" "timestamp 100"
     press 6
     sees "Timestamp does not increase monotonically"
@@ -176,7 +176,7 @@ test_a_resize_keeps_the_cursor_in_view() {
         case $size in
         30x8) sees "The window is too small" ;;
         1x1) ;;
-        *) await on_one_row "│▲ [ 0-9,]*" "  cpu 3 *[│┃█]$" && sees "compare cpu_schedule" ;;
+        *) await on_one_row "│▲ [ 0-9,]*" "  cpu 3 *[│┃█]$" && sees "contradicts: cpu_schedule" ;;
         esac
     done
     await on_one_row "1 Threads" "2 Cores"

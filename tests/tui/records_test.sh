@@ -100,7 +100,7 @@ test_keys_that_a_user_has_bound_do_not_scroll_records() {
 test_the_record_that_a_finding_contradicts_is_shown_whole() {
     mktrace t "thread 7 at 500 0 run 5 i 10 488b842410203040 read pc 0x2000 run 1 exit"
     start 40x24 "weft t --first-violation"
-    sees "compare record" "mov" "0x40302010(%rsp), %rax"
+    sees "contradicts: record" "mov" "0x40302010(%rsp), %rax"
     press z
-    shows_row "compare record [0-9]+: ifetch 8 bytes"
+    shows_row "contradicts: record [0-9]+: ifetch 8"
 }

@@ -49,3 +49,12 @@ test_a_filtered_chain_can_be_asked_for_again() {
     press Q
     ends 0
 }
+
+test_a_low_stack_shows_the_programs_frame_and_a_finding_wraps() {
+    start 120x36 "weft samples/chain/perf.data --at T135@+220ms"
+    settles
+    press W
+    await grep -Eq '[0-9]+  wait_for_frame +chain +chain.c:32' screen
+    await grep -Eq 'that cpu stopped +│$' screen
+    await grep -Eq '^│ +recording first' screen
+}

@@ -68,7 +68,7 @@ static void draw_details(const struct pane *pane, const struct canvas *canvas, u
     char *message = finding_named_text(sites, finding, finding->message);
     char *contradicts = finding_named_text(sites, finding, finding->contradicts);
     int y = draw_field(canvas, 0, "found", message);
-    y = draw_field(canvas, y, "compare", contradicts);
+    y = draw_field(canvas, y, "contradicts", contradicts);
     y = draw_field(canvas, y, "in", site_text(&site).text);
     free(message);
     free(contradicts);
@@ -101,19 +101,24 @@ static const char *when_empty(const struct pane *pane)
                                              : "None so far, but the trace is not all checked.";
 }
 
-/* Returns the words that the last row has no room for. They go on in the rows below it. */
-static struct str512 cut_words(const struct pane *pane, uint64_t index, int width)
+/* The words that a row has no room for, which go on in the rows below it. */
+struct overflow {
+    struct str512 words;
+    int x; /* where the words that fit end */
+};
+
+static struct overflow overflow_of(const struct pane *pane, uint64_t index, int width)
 {
     struct row_text whole = { 0 };
     struct canvas row = canvas_for_row_text(&whole, width);
     table_pane_draw_row(pane, &row, index);
-    const char *text = whole.text.text;
-    const char *rest = "";
-    for (const char *at = text; whole.width > width && (at = strchr(at, ' ')); at++) {
-        if (whole.width - canvas_measure(at) < width)
-            rest = at + 1;
+    struct overflow overflow = { .x = width };
+    for (const char *at = whole.text.text; whole.width > width && (at = strchr(at, ' ')); at++) {
+        int x = whole.width - canvas_measure(at);
+        if (x < width)
+            overflow = (struct overflow){ str512_printf("%s", at + 1), x };
     }
-    return str512_printf("%s%s", *rest ? ELLIPSIS : "", rest);
+    return overflow;
 }
 
 static void draw(struct pane *pane, const struct canvas *canvas)
@@ -130,8 +135,11 @@ static void draw(struct pane *pane, const struct canvas *canvas)
     uint64_t count = pane->scroll.count;
     if (count == 0 || count >= (uint64_t)pane->scroll.height)
         return;
-    struct str512 rest = cut_words(pane, sort_filter_index(pane, count - 1), canvas->area.width);
-    if (canvas_paragraph(canvas, REST_X, (int)count, ROLE_TEXT, rest.text) > canvas->area.height)
+    int width = canvas->area.width;
+    struct overflow rest = overflow_of(pane, sort_filter_index(pane, count - 1), width);
+    canvas_text(canvas, rest.x, (int)count - 1, ROLE_TEXT, "%*s", width - rest.x, "");
+    if (canvas_paragraph(canvas, REST_X, (int)count, ROLE_TEXT, rest.words.text) >
+        canvas->area.height)
         canvas_text(canvas, canvas->area.width - 1, canvas->area.height - 1, ROLE_TEXT, ELLIPSIS);
 }
 
@@ -141,7 +149,7 @@ static int wanted_rows(const struct pane *pane, int width)
     if (!pane->results->snapshot->complete)
         return 1;
     size_t count = findings_of(pane)->count;
-    bool is_cut = count == 1 && *cut_words(pane, 0, width).text;
+    bool is_cut = count == 1 && overflow_of(pane, 0, width).x < width;
     return list_wanted_rows(pane, width) + is_cut;
 }
 

@@ -109,8 +109,8 @@ static int draw_contradicted(const struct pane *pane, const struct canvas *canva
         return 0;
     int most = canvas->area.height - 1;
     struct canvas rows = canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, most });
-    int end = canvas_paragraph(&rows, canvas_text(&rows, 2, 0, ROLE_NOTE, "compare "), 0, ROLE_NOTE,
-                               other);
+    int end = canvas_paragraph(&rows, canvas_text(&rows, 2, 0, ROLE_NOTE, "contradicts: "), 0,
+                               ROLE_NOTE, other);
     if (end > most)
         canvas_text(&rows, rows.area.width - 1, most - 1, ROLE_NOTE, ELLIPSIS);
     free(other);

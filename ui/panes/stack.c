@@ -66,6 +66,7 @@ static uint64_t cursor_row(const struct pane *pane)
 static void select_row(struct pane *pane, uint64_t index)
 {
     stack_of(pane)->selected = index;
+    stack_of(pane)->is_new = false;
 }
 
 static const char *when_empty(const struct pane *pane)
@@ -188,15 +189,12 @@ static int draw_note(const struct pane *pane, const struct canvas *canvas)
 }
 
 /* Selects the frame whose source is shown, once, if the kernel's frames would hide it. */
-static void reveal_source_frame(const struct pane *pane, int height)
+static void reveal_source_frame(struct pane *pane, int height)
 {
     struct cursor_stack *stack = stack_of(pane);
-    if (!stack->is_new)
-        return;
-    stack->is_new = false;
-    if (!steps_apply(pane->results) && stack->selected == 0 &&
+    if (stack->is_new && !steps_apply(pane->results) && stack->selected == 0 &&
         stack->shown->source_row >= (uint64_t)height) {
-        stack->selected = stack->shown->source_row;
+        select_row(pane, stack->shown->source_row);
         terminal_wake_within(0); /* to ask for the selected frame's source */
     }
 }

@@ -149,9 +149,9 @@ static void add_time_columns(const struct pane *pane, struct pane_columns *colum
     add_report_columns(pane, columns);
     ADD_COLUMN(columns, "run", "run", 0, 9, 2, .order = DESCENDING);
     if (survey.has_waits) {
-        ADD_COLUMN(columns, "wait", "delay", 0, 9, 3, .order = DESCENDING, .sort_name = "wait",
+        ADD_COLUMN(columns, "wait", "sum delay", 1, 9, 3, .order = DESCENDING, .sort_name = "wait",
                    .is_sorted_by_heading = true);
-        ADD_COLUMN(columns, "worst", "max delay", 1, 9, 1, .order = DESCENDING,
+        ADD_COLUMN(columns, "worst", "max delay", 2, 9, 1, .order = DESCENDING,
                    .sort_name = "worst", .is_sorted_by_heading = true);
         ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4, .order = DESCENDING);
         ADD_COLUMN(columns, "s_sleep", "S sleep", 0, 9, 6, .order = DESCENDING);

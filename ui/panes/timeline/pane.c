@@ -250,13 +250,16 @@ void timeline_pane_draw(struct pane *pane, const struct canvas *canvas, struct s
         canvas_cells(canvas, bands.label_width, bands.axis_y, chart.window.columns);
     struct canvas body = canvas_part(
         canvas, (struct rectangle){ 0, bands.body.y, canvas->area.width, bands.body.height });
+    /* A rule parts the heat map from the rows whose columns are times. */
+    for (int x = 0; rows->is_heat_map && x < canvas->area.width; x++)
+        canvas_text(canvas, x, bands.axis_y, ROLE_BORDER, "─");
     chart_draw_axis(&chart, &axis);
     draw_pinned(&chart, canvas, bands.pinned);
     pane->scroll.first_y = bands.body.y + rows->is_heat_map;
     pane->scroll.bar_y = canvas->area.y + pane->scroll.first_y;
     if (rows->is_heat_map) {
         heat_map_draw(&chart, &body, &pane->scroll);
-        canvas_text(canvas, 1, bands.axis_y, ROLE_HEADING, "over time");
+        canvas_text(canvas, 0, bands.axis_y, ROLE_HEADING, " over time ");
     } else {
         draw_lanes(&chart, canvas, bands.body, &pane->scroll);
     }
