@@ -69,7 +69,8 @@ void jump_to_other_location(struct cursor *cursor)
         jump_to_finding(cursor, index);
     } else {
         cursor_go(cursor, findings->items[index].other);
-        status_show(cursor->status, ROLE_NOTE, "compare", "%s", findings->items[index].message);
+        status_show(cursor->status, ROLE_NOTE, "other record", "%s",
+                    findings->items[index].message);
     }
 }
 
