@@ -36,7 +36,10 @@ struct lane_column *chart_read(const struct chart *chart, const struct lanes *la
 
 struct cell cell_of_look(enum look look)
 {
-    static const struct cell cells[LOOK_COUNT] = {
+    static const struct {
+        char glyph[sizeof(struct cell){ 0 }.glyph];
+        enum role role;
+    } cells[LOOK_COUNT] = {
         [LOOK_IDLE] = { "·", ROLE_FAINT },          [LOOK_RUNNABLE] = { "▒", ROLE_RUNNABLE },
         [LOOK_SLEEPING] = { "╌", ROLE_FAINT },      [LOOK_BLOCKED] = { "×", ROLE_BLOCKED },
         [LOOK_DIVERGENT] = { "≠", ROLE_DIVERGENT }, [LOOK_FADED] = { "░", ROLE_FAINT },
@@ -44,8 +47,8 @@ struct cell cell_of_look(enum look look)
         [LOOK_FINDING] = { "▲", ROLE_WARNING },     [LOOK_MATCH] = { "◆", ROLE_MATCH },
         [LOOK_CURSOR] = { "│", ROLE_CURSOR },       [LOOK_IN_VIEW] = { "━", ROLE_CURSOR },
     };
-    struct cell cell = cells[look];
-    cell.look = look;
+    struct cell cell = { .role = cells[look].role, .look = look };
+    memcpy(cell.glyph, cells[look].glyph, sizeof cell.glyph);
     return cell;
 }
 
