@@ -18,7 +18,7 @@ enum tally {
 struct step {
     int64_t owner;
     uint64_t time;
-    int32_t tally; /* enum tally */
+    enum tally tally;
     int32_t change;
 };
 
