@@ -29,7 +29,7 @@ photograph() (
 
 photograph explorer "weft samples/pool8 --first-violation" "  checked" "T162:r30436 " "cmp " "+ zoom"
 photograph diff "weft diff samples/pool8/trace samples/pool8/replay" "different" "▲ 3/" "system call 10" "on cpu 4 · core4" "+ zoom"
-keys="checked:W local_timer:Enter" photograph why "weft samples/chain/perf.data --at T135@+220ms" \
+keys="consistent:W local_timer:Enter" photograph why "weft samples/chain/perf.data --at T135@+220ms" \
     "sleeps in read_config" "chain.c:32" "+ zoom"
 photograph stack "weft samples/ledger --at T17900:i111171" "  checked" "getppid();" " · ledger.c:21"
 rm -r "$scratch"

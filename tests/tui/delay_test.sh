@@ -18,9 +18,9 @@ test_a_column_of_the_timeline_is_as_high_as_its_load() {
     { busy 0 7 100 && busy 1 8 500 && busy 2 9 999; } | sort -s -k4,4 >trace.txt
     start 120x30 "weft trace.txt; LC_ALL=C weft trace.txt"
     settles
-    on_one_row "cpu 0" ▁▁▁▁▁▁▁▁
-    on_one_row "cpu 1" ▄▄▄▄▄▄▄▄
-    on_one_row "cpu 2" "▏t9 9████████"
+    await on_one_row "cpu 0" ▁▁▁▁▁▁▁▁
+    await on_one_row "cpu 1" ▄▄▄▄▄▄▄▄
+    await on_one_row "cpu 2" "▏t9 9████████"
     # The block has the thread's colour. Were its background to have that, it would look full.
     grep "cpu 0.*▁▁" colours >lane
     has lane $'38;5;75m'
@@ -68,10 +68,10 @@ test_the_first_screen_names_delays_and_the_cpus_that_idled_meanwhile() {
     } >trace.txt
     start 130x36 "weft trace.txt; NO_COLOR=1 weft trace.txt"
     sees "t8 (T8) waits 10.0 ms" "But cpu 1 idled." "sum delay  max delay" "counter frames = 1"
-    on_one_row "+0.003000 s" " end "
+    await on_one_row "+0.003000 s" " end "
     # Only Threads has the letter of a thread that has a name and a colour.
-    on_one_row " B  *8 t8" "10.0 ms"
-    on_one_row "10.0 ms  *8 t8" wake-up
+    await on_one_row " B  *8 t8" "10.0 ms"
+    await on_one_row "10.0 ms  *8 t8" wake-up
     types ":sort max delay"
     sees "max delay ▼"
     press q

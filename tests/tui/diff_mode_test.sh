@@ -41,7 +41,7 @@ test_causes_come_in_words_and_one_figure_leads() {
     start 120x36 "weft diff samples/pool8/trace samples/pool8/replay"
     sees "▲ 3/11" "at fault   cpu_schedule, which" " cause  cpu_schedule omits the move" \
         "        a replay switches too early" " thread A T162"
-    on_one_row "602 instructions  *cpu 3  cpu 4" "move omitted"
+    await on_one_row "602 instructions  *cpu 3  cpu 4" "move omitted"
     mux resize-window -x 80 -y 24
     sees "different: 602 instructions on another cpu, …"
 }
@@ -51,7 +51,7 @@ test_two_schedules_show_what_each_runs_on_the_cpu() {
         listed 2 7 10 2 0 listed 4 8 20 4 0 listed 4 7 30 4 5"
     start 80x24 "weft diff trace"
     sees "markers against cpu_schedule" "different: 4 instructions on another cpu" "] next"
-    on_one_row "4 instructions  *cpu 3" "cpu 4"
+    await on_one_row "4 instructions  *cpu 3" "cpu 4"
     press 5 z
     await on_one_row "  markers · on cpu 3 · T7 " "> cpu_schedule · on cpu 4"
     await on_one_row "│.*│" " B  *8 "
@@ -79,7 +79,7 @@ test_work_that_a_replay_lacks_has_no_records_there() {
     rm replay/*000002*
     start 150x40 "weft diff samples/pool8/trace replay"
     sees "> trace · on cpu 2 · T169" "There are no records at the cursor."
-    on_one_row "3,107 instructions  *cpu 2" "not run"
+    await on_one_row "3,107 instructions  *cpu 2" "not run"
     other_side
     sees "replay: T169:" "on no known cpu, but cpu 2 in trace"
 }
@@ -118,7 +118,7 @@ test_two_captures_open_on_the_wait_that_changed_most() {
     sees "old: old.txt   new (shown): new.txt" "notable change" "t7 waited 50.0 ms longer in state D" \
         "W why it waited" "Enter records"
     lacks screen "+ zoom"
-    on_one_row "new: r[0-9]* · T7 " "+0.100010 s"
+    await on_one_row "new: r[0-9]* · T7 " "+0.100010 s"
     press W
     sees "W Why" "99.0 ms"
     press Escape
@@ -127,5 +127,5 @@ test_two_captures_open_on_the_wait_that_changed_most() {
     await on_one_row "  old " "> new"
     other_side
     sees "old (shown)"
-    on_one_row "old: r[0-9]* · T7 " "+0.050010 s"
+    await on_one_row "old: r[0-9]* · T7 " "+0.050010 s"
 }

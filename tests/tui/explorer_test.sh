@@ -5,13 +5,13 @@
 test_the_panes_stand_side_by_side_and_v_finds_the_lost_return() {
     start 200x60 "weft samples/pool8"
     sees "216,801 instructions" "trace: 1 warning  checked" "6 Findings" "cpu 7"
-    on_one_row "1 Threads" "2 Cores"
-    has screen "├ 3 Gaps" "├ 4 CPU_ID markers" " 5 Records"
+    await on_one_row "1 Threads" "2 Cores"
+    await has screen "├ 3 Gaps" "├ 4 CPU_ID markers" " 5 Records"
     press v
     sees "▲ 1/1  T162 returns to cpu 3, but cpu_schedule has no entry for it: 603 instructions" \
         "▲ +9.584947 s  cpu 4 → 3"
     await on_one_row "▲ 30,436 22,416" "cpu 3"
-    has screen "contradicts: cpu_schedule keeps T162 on cpu 4"
+    await has screen "contradicts: cpu_schedule keeps T162 on cpu 4"
     press o
     sees "T162:r30400"
     press q
@@ -22,7 +22,7 @@ test_a_narrow_screen_keeps_the_timeline_and_has_tabs() {
     start 80x24 "weft samples/late-thread --first-violation"
     settles
     sees "T201 has no instructions" "thread exit" "2 Cores" "cpu 3"
-    on_one_row "1 Threads.*5 Records" "6 Findings"
+    await on_one_row "1 Threads.*5 Records" "6 Findings"
     press 1 g
     sees "3,805"
     sees_no "thread exit"
@@ -110,11 +110,11 @@ test_diff_mode_opens_at_the_first_divergence_of_the_worst_kind() {
     press '[' '['
     sees "10 CPU_ID markers on another cpu" "▲ 1/11  T162's marker for cpu 3" "41 harmless, not listed" "cpu 4  trace" \
         "replay     This marker is delivered on cpu 4."
-    on_one_row "what  *trace  replay" "cause"
-    on_one_row "CPU_ID marker  *cpu 3  cpu 4" "switches early"
+    await on_one_row "what  *trace  replay" "cause"
+    await on_one_row "CPU_ID marker  *cpu 3  cpu 4" "switches early"
     press ']' ']'
     sees "▲ 3/11  T162 runs 602 instructions from 22,417" "T162:r30437 "
-    has colours $'\033[48;5;160m≠' # the displaced work, highlighted
+    await has colours $'\033[48;5;160m≠' # the displaced work, highlighted
     press '['
     sees "▲ 2/11"
     press G ']'
@@ -128,7 +128,7 @@ test_d_compares_the_markers_with_cpu_schedule() {
     sees "weft"
     press D
     sees "603 instructions on another cpu" "markers  cpu_schedule  cause"
-    on_one_row "603 instructions  *cpu 3  *cpu 4" "cpu_schedule omits the move"
+    await on_one_row "603 instructions  *cpu 3  *cpu 4" "cpu_schedule omits the move"
 }
 
 test_d_without_a_schedule_says_why_and_stays() {
@@ -145,7 +145,7 @@ test_without_cpus_lanes_are_threads_and_the_pane_says_why() {
     mktrace trace "thread 7 at 100 -1 run 3 at 200 -1 exit thread 8 at 150 -1 run 3 at 300 -1 exit schedules"
     start 80x24 "weft trace"
     sees "lanes are threads: every CPU_ID is -1" "trace is consistent"
-    on_one_row T8 ▏running████
+    await on_one_row T8 ▏running████
 }
 
 test_replays_and_schedule_files_open() {
@@ -260,7 +260,7 @@ test_ascii_and_no_colour_are_whole_schemes() {
     sees "603 instructions on another cpu" "^ 1/1" "+ 1 Summary"
     if LC_ALL=C grep -q '[^ -~]' screen; then fail "not ASCII: $(cat screen)"; fi
     lacks colours "38;5"
-    has colours "7m!" # reverse video marks the divergence
+    await has colours "7m!" # reverse video marks the divergence
 }
 
 test_diff_mode_aligns_the_runs_and_gives_a_verdict() {
@@ -270,8 +270,8 @@ test_diff_mode_aligns_the_runs_and_gives_a_verdict() {
     sees "▲ 1/" "at fault   DynamoRIO's replay" "replay-rules"
     press ']' ']'
     sees "3 same for 25,167 instr" "(schedule-file)" "cpu_schedule says cpu 4, DynamoRIO"
-    on_one_row " 3 A T162, 602 instrs" "not here"
-    on_one_row " 4 not here" "A T162, 602 instrs"
+    await on_one_row " 3 A T162, 602 instrs" "not here"
+    await on_one_row " 4 not here" "A T162, 602 instrs"
     press 1 j
     sees "is delivered on cpu 5" "(empty-run)"
 }
@@ -279,8 +279,8 @@ test_diff_mode_aligns_the_runs_and_gives_a_verdict() {
 test_different_runs_open_as_pairs() {
     start 100x24 "weft diff samples/pool8 samples/late-thread"
     sees "totals differ" "6 Thread pairs"
-    on_one_row "1 pool8 " "28,335"
-    on_one_row "late-thread " "-2,527 instructions"
+    await on_one_row "1 pool8 " "28,335"
+    await on_one_row "late-thread " "-2,527 instructions"
 }
 
 test_a_sorted_pane_can_lose_all_its_rows() {
@@ -366,21 +366,21 @@ test_a_report_shows_its_table_and_its_findings() {
 test_a_reports_table_sorts_by_its_figures_and_keeps_its_heading() {
     start 100x24 "weft samples/puzzles/missing-thread/hw-events.txt"
     settles
-    row_has 9 "TID: 7307"
+    await row_has 9 "TID: 7307"
     press '>'
     sees "Thread ▲"
-    row_has 9 "TID: 7303"
+    await row_has 9 "TID: 7303"
     types ':sort CPU_CLK_UNHALTED.THREAD'
     sees "CPU_CLK_UNHALTED.THREAD ▼"
-    row_has 8 900,001,350
+    await row_has 8 900,001,350
     press I
     await row_has 8 840,001,260
     click 30 7
     sees "INST_RETIRED.ANY ▼"
-    row_has 14 1,160,001,740
+    await row_has 14 1,160,001,740
     types '&7304'
     sees_no "TID: 7302"
-    has screen "Thread    "
+    await has screen "Thread    "
 }
 
 test_a_thread_that_the_report_lacks_is_marked_and_enter_shows_when_it_ran() {
@@ -389,7 +389,7 @@ test_a_thread_that_the_report_lacks_is_marked_and_enter_shows_when_it_ran() {
     sees "1 missing" "VTune samples"
     await on_one_row "▲T 153 worker-3" missing
     sees "4 Runs · T153"
-    on_one_row "152 worker-2" "70.0 ms *7 "
+    await on_one_row "152 worker-2" "70.0 ms *7 "
     press Enter
     sees "worker-3 (T153) ran between +" "too-few-samples, excluded" "4 Runs  · T153"
     sees_no "0.0 s"
@@ -412,7 +412,7 @@ test_an_itrace_is_searched_in_both_directions() {
     sees "/xabc"
     press Enter
     sees "r70000 · instruction 70,000"
-    has colours $'\033[48;5;220mxabc'
+    await has colours $'\033[48;5;220mxabc'
     press n
     sees "r390000 ·" 0xabc2
     press n
@@ -439,9 +439,9 @@ test_a_thread_on_no_known_cpu_sorts_last_either_way() {
     settles
     types ":sort moves"
     sees "migrations ▼"
-    row_has 6 "A   7"
+    await row_has 6 "A   7"
     press I
     sees "migrations ▲"
-    row_has 4 "B   8"
-    row_has 6 "A   7"
+    await row_has 4 "B   8"
+    await row_has 6 "A   7"
 }

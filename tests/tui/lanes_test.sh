@@ -40,7 +40,7 @@ test_a_run_is_a_bar_with_an_edge_and_one_whole_caption() {
     row_is 'cpu 1 +▏t9▏D██·{50}'
     press q
     row_is 'cpu 0 +\|t7 7#{15}\|t8 8#{15}\|t7 7#{5}\.{15}'
-    has colours $'\033[7m|t8 8' # with no colour, the caption is in reverse video
+    await has colours $'\033[7m|t8 8' # with no colour, the caption is in reverse video
     press L
     row_is 't7 7 .*#-{9}\+{9}\|cpu 0#+x blocked x+'
 }
@@ -75,12 +75,12 @@ test_lanes_by_thread_have_names_and_states_and_can_be_pinned() {
     press 2 z L
     sees "busiest first"
     row_is 't7 7 +47% ▏running on cpu 0█+╌ sleeping ╌+▒ runnable ▒+▏cpu 0█+× blocked ×+'
-    row_has 4 "t7 7 "
-    row_has 5 "t8 8 "
+    await row_has 4 "t7 7 "
+    await row_has 5 "t8 8 "
     press j '!' L
     sees_no "busiest first"
-    row_has 4 "!t8 8 "
-    row_has 5 " cpu 0 "
+    await row_has 4 "!t8 8 "
+    await row_has 5 " cpu 0 "
     press g '!'
     await row_has 4 " cpu 0 "
     # From another pane, it is the cursor's thread that is pinned.

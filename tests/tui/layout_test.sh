@@ -31,13 +31,13 @@ test_a_capture_opens_on_its_worst_delay_even_at_80x24() {
     start 80x24 "weft a-dir*/perf.data"
     sees "worst delay  t130 (T130) waits 900 us" "1 Threads  · worst delay first" "1-4 of 41" ┃ \
         "? help" "q quit" "W why" "Tab pane" "+ zoom"
-    row_has 1 "perf.data   41 threads · 1 cpu · 99.0 ms"
+    await row_has 1 "perf.data   41 threads · 1 cpu · 99.0 ms"
     lacks screen "v finding"
     local top
     top=$(row_of "1 Threads")
-    row_has $((top + 2)) "130 t130"
-    row_has $((top + 3)) "120 t120"
-    row_has $(($(row_of "3 Gaps · worst delay first") + 2)) "130 t130"
+    await row_has $((top + 2)) "130 t130"
+    await row_has $((top + 3)) "120 t120"
+    await row_has $(($(row_of "3 Gaps · worst delay first") + 2)) "130 t130"
     # W explains the wait that ends in that delay, though Threads has the focus.
     press W
     sees "W Why" "t130 (T130) waited at least 29.9 ms"
@@ -53,7 +53,7 @@ test_without_wake_ups_threads_has_no_columns_of_unknown_waits() {
     mkperf cpu 0 at 1000 switch 0 0 7 at 2000 switch 7 1 8 at 9000 switch 8 1 7 at 9500 switch 7 1 0 >perf.data
     start 80x24 "weft perf.data"
     sees "1 Threads  · busiest first" switches
-    row_has $(($(row_of "1 Threads") + 2)) "8 t8"
+    await row_has $(($(row_of "1 Threads") + 2)) "8 t8"
     lacks screen worst
     mux resize-window -x 40 -y 12
     await row_has 12 "? help  q quit"
@@ -75,7 +75,7 @@ test_a_drmemtrace_opens_on_its_first_error_or_else_its_busiest_thread() {
     mktrace faulty "$threads thread 9 at 500 2 run 5 at 100 2 run 2 exit"
     start 120x30 "weft sound; weft faulty"
     sees "1 Threads  · busiest first" "Records · T8"
-    row_has 4 "B   8"
+    await row_has 4 "B   8"
     press q
     sees "▲ 1/1  T9 goes back in time" "Records · T9" "v finding"
 }
@@ -96,7 +96,7 @@ test_panes_pass_on_rows_and_the_borders_stay_still() {
     await row_has 12 "3 Gaps"
     press 1 k i
     sees "scope: " "1 of 2"
-    row_has 12 "3 Gaps"
+    await row_has 12 "3 Gaps"
 }
 
 test_cpu_id_folds_repeats_down_to_the_changes() {
@@ -105,8 +105,8 @@ test_cpu_id_folds_repeats_down_to_the_changes() {
     settles
     press 4
     sees "T7 · cpu changes" "e fold/unfold"
-    on_one_row "+0.000000 s  cpu 0 " " 2 "
-    on_one_row "+0.000030 s  cpu 0 → 1 " " 1 "
+    await on_one_row "+0.000000 s  cpu 0 " " 2 "
+    await on_one_row "+0.000030 s  cpu 0 → 1 " " 1 "
     lacks screen "+0.000010 s"
     press k
     sees "instruction 0 · cpu 0"

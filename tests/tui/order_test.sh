@@ -20,7 +20,7 @@ test_records_are_merged_by_time_and_searched_in_that_order() {
     settles
     press 5 z T
     sees "all threads by time" "+0.000100 s"
-    same "$(sed -n 's/.* [AB]  *\([12]\)  *timestamp .*/\1/p' screen | paste -sd' ')" "1 2 2 1 1"
+    await column_is '.* [AB]  *\([12]\)  *timestamp .*' "1 2 2 1 1"
     types /write
     sees "T2:r"
     press n
@@ -69,7 +69,7 @@ test_the_write_that_a_function_reads_is_found_by_name() {
     says "The next access of balance." "read 8 bytes @ balance" "read_book+0x15 mov "
     press '#'
     says "The previous write of the 8 bytes at 0x7f3b815fe0a8 <balance> is T18045:r" "in hold_book."
-    on_one_row 1,514 "write 8 bytes"
+    await on_one_row 1,514 "write 8 bytes"
     press k j
     sees "r1514 · instruction 1,066 "
     types ':symbol descend'

@@ -172,8 +172,8 @@ test_settings_choose_the_theme_the_keys_and_the_mouse() {
     configure config.ini '[settings]' 'Theme = "mine"' 'mouse = off # for now' '[keys]' 'next-violation = j F5' 'down = J'
     start 130x30 "weft samples/pool8"
     settles
-    has colours $'\033[48;5;201m weft' $'\033[48;5;111m'
-    has screen "j finding"
+    await has colours $'\033[48;5;201m weft' $'\033[48;5;111m'
+    await has screen "j finding"
     same "$(mux display -p '#{mouse_button_flag}')" 0
     press v J
     sees "T164:r"

@@ -9,7 +9,7 @@ test_a_search_marks_the_timeline_and_goes_on_through_other_threads() {
     types /SIGUSR1
     sees "T173:r10872 " "signal 10  SIGUSR1" "1 of 10"
     await on_one_row "all " ◆
-    on_one_row "cpu [0-7] " ◆
+    await on_one_row "cpu [0-7] " ◆
     press n
     sees "2 of 10"
     lacks screen "T173:r10872 "
@@ -76,7 +76,7 @@ test_a_list_is_searched_and_filtered_by_its_own_rows() {
     settles
     types /18,858
     sees "T168:r"
-    has colours $'\033[48;5;220m18,858'
+    await has colours $'\033[48;5;220m18,858'
     sees "1 of 1"
     types ':sort tid'
     types '/\b17[0-3]\b'
@@ -124,7 +124,7 @@ test_one_cpu_shows_its_threads_interleaved_and_one_thread_its_cores() {
     await on_one_row "B   8" nop
     sees "&cpu:0"
     await lacks screen Cores
-    same "$(grep -o '[AB]   [78]  0x.*nop' screen | cut -c1 | xargs)" "A A B B A"
+    await column_is '.*\([AB]\)   [78]  0x.*nop.*' "A A B B A"
     press q
     sees pool8/replay
     settles
@@ -160,7 +160,7 @@ test_positions_and_filters_keep_to_the_record_file() {
     sees "record_file, on the trace's clock" "instruction 15,000"
     press 5 c
     sees " in record_file" "168  0x"
-    has screen "instruction 15,000"
+    await has screen "instruction 15,000"
     press Escape
     types :core1:r5
     sees "T168:r" "instruction 3,001"
@@ -197,7 +197,7 @@ test_the_help_and_the_statistics_are_searched_too() {
     sees "show or close this help"
     types /wheel
     sees "with Ctrl, zoom the timeline"
-    has colours $'\033[48;5;220mwheel'
+    await has colours $'\033[48;5;220mwheel'
     types /thread:162
     sees "also cpu:3"
     types '/next (match|pane)'
@@ -239,8 +239,8 @@ test_tables_sort_by_any_column() {
     settles
     press '>' '>'
     sees "instrs ▼"
-    row_has 5 "B 164"
-    row_has 6 "G 169"
+    await row_has 5 "B 164"
+    await row_has 6 "G 169"
     press I
     await on_one_row "instrs ▲" " of 11"
     press g
@@ -262,5 +262,5 @@ test_raw_bytes_file_and_offset_are_one_key_away() {
     sees "code  48 85 c0" "file  drmemtrace."
     local offset
     offset=$(sed -n 's/.*offset \([0-9]*\).*/\1/p' screen)
-    has screen "bytes$(od -An -tx1 -j "$offset" -N 12 trace/*)" "bytes 0a 00 03 00"
+    await has screen "bytes$(od -An -tx1 -j "$offset" -N 12 trace/*)" "bytes 0a 00 03 00"
 }

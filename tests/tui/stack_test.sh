@@ -52,7 +52,7 @@ test_the_stack_follows_the_cursor_to_each_probe() {
     await frames_are probe settle main
     types :T17900:i111780
     await frames_are probe tax_of main
-    on_one_row "tax_of  *libtax.so" "tax.c:"
+    await on_one_row "tax_of  *libtax.so" "tax.c:"
     types :T18045:i1066
     sees "  checked" "hold_book+0x"
     press 5 j

@@ -12,8 +12,8 @@ test_lanes_can_be_threads_or_numa_nodes() {
     sees "lanes are threads" "│ T7 " "│ T8 "
     press L
     sees "lanes are NUMA nodes"
-    on_one_row "node 0 " "▏T7█.*▏T8█"
-    on_one_row "node 1 " ▏T7█
+    await on_one_row "node 0 " "▏T7█.*▏T8█"
+    await on_one_row "node 1 " ▏T7█
     press L
     sees "node 1 cpu 1"
 }
@@ -24,7 +24,7 @@ test_a_followed_thread_keeps_the_cursor_from_lane_to_lane() {
     settles
     press F
     sees "following T7" ░
-    on_one_row "cpu 0 " "▏T7█*▏T8░░░"
+    await on_one_row "cpu 0 " "▏T7█*▏T8░░░"
     press 5 0 Right
     sees "T7:r14 " "cpu 1 ·"
     press F

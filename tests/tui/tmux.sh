@@ -77,6 +77,11 @@ on_one_row() {
     grep -q "$1.*$2" screen || fail "no row has both \"$1\" and \"$2\":"$'\n'"$(cat screen)"
 }
 
+# column_is SED_PATTERN WORDS: of the rows that match, what the pattern's group has.
+column_is() {
+    same "$(sed -n "s/$1/\\1/p" screen | xargs)" "$2"
+}
+
 # types TEXT: and then Enter.
 types() {
     mux send-keys -l -- "$1"

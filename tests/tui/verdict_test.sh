@@ -44,7 +44,7 @@ test_the_explorer_lists_the_waits_of_real_dynamic_cores() {
     cp -R "$ROOT/tests/cases/dynamic-cores" cores
     start 130x34 "weft cores"
     settles
-    has screen "216,801 instructions · 96 us"
+    await has screen "216,801 instructions · 96 us"
     press 3 g
     sees "T162 leaves core 3 at +0.000028 s in futex, and waits 34 us to run again"
 }
