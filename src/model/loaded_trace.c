@@ -12,7 +12,7 @@
 
 enum {
     PROGRAM_BYTES = 10 << 20,
-    STREAM_BYTES = 2000,
+    STREAM_BYTES = 2600,
     MIN_SHARED_BYTES = 3 << 20,
     MIN_WORKER_BYTES = 1 << 20,
     MAX_JOBS = 64, /* each holds a descriptor */
