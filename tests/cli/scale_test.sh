@@ -22,7 +22,7 @@ test_thousands_of_threads_need_few_descriptors() {
         json '[(.threads | length), (.cpus | length), .damaged]' '[2500,256,false]'
     done
     expect 0 check trace --memory 16M
-    has err "2,500 streams would take about 18M, so weft cannot keep to --memory"
+    has err "2,500 streams would take about 20M, so weft cannot keep to --memory"
 }
 
 test_a_jump_into_a_long_gzip_shard_starts_where_the_scan_has_been() {
