@@ -200,17 +200,6 @@ static struct str512 skipped_checks(const struct trace *trace)
     return option;
 }
 
-/* Returns a blank and a path, as a shell word that holds from anywhere. The caller frees it. */
-static char *path_argument(const char *path)
-{
-    char *absolute = realpath(path, NULL);
-    char *word = text_shell_word(absolute ? absolute : path);
-    char *argument = memory_printf(" %s", word);
-    free(word);
-    free(absolute);
-    return argument;
-}
-
 void marks_copy_command(struct cursor *cursor)
 {
     const struct explorer_options *options = cursor->results->options;
@@ -224,8 +213,9 @@ void marks_copy_command(struct cursor *cursor)
     bool is_other_run = cursor->results->trace != options->trace;
     bool is_diff = !is_other_run && (options->inputs || (cursor->results->mode == MODE_DIFF &&
                                                          !options->driver && !options->report));
-    char *arguments = is_other_run ? path_argument(cursor->results->trace->path)
-                                   : memory_string(options->arguments);
+    char *other_path = is_other_run ? path_shell_word(cursor->results->trace->path) : NULL;
+    char *arguments =
+        other_path ? memory_printf(" %s", other_path) : memory_string(options->arguments);
     char *scope = scope_options(cursor->results);
     char *command = memory_printf(
         "weft%s%s%s%s%s%s%s", is_diff ? " diff" : "", arguments, options->symbol_arguments,
@@ -235,5 +225,6 @@ void marks_copy_command(struct cursor *cursor)
     status_show(cursor->status, ROLE_GOOD, "copied", "%s", command);
     free(command);
     free(arguments);
+    free(other_path);
     free(scope);
 }

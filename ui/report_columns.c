@@ -50,14 +50,6 @@ bool report_columns_is_missing(const struct report_columns *columns, int64_t tid
                    sizeof(const struct measured_thread *), compare_tid);
 }
 
-int report_columns_width(const struct report_columns *columns)
-{
-    if (!columns->report)
-        return 0;
-    return REPORT_FIGURE_WIDTH +
-           (measurement_has_samples(columns->report) ? REPORT_SAMPLES_WIDTH : 0);
-}
-
 static void append_verdict(struct report_columns *columns, int64_t tid, struct str512 *text)
 {
     if (!columns->has_conclusions)

@@ -28,9 +28,6 @@ void report_columns_clear(struct report_columns *columns);
 void report_columns_refresh(struct report_columns *columns, const struct results *results,
                             struct status *status);
 
-/* Returns the cells that the report's columns take. */
-int report_columns_width(const struct report_columns *columns);
-
 /* True if the trace has the thread and the report lacks it. */
 bool report_columns_is_missing(const struct report_columns *columns, int64_t tid);
 

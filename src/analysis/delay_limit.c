@@ -38,9 +38,7 @@ static void tally_add(struct tally *tally, uint64_t link, uint64_t ns)
 
 static uint64_t least_delay(const struct limit_check *check, const struct wait *wait)
 {
-    bool is_certain =
-        wait->ready_time != UNKNOWN && !(wait->doubts & DELAY_DOUBTS & ~DOUBT_WOKEN_TWICE);
-    return is_certain ? sat_sub(wait_runnable_ticks(wait), check->step_ns) : 0;
+    return wait_is_surely_runnable(wait) ? sat_sub(wait_runnable_ticks(wait), check->step_ns) : 0;
 }
 
 /* Returns the time by which a wait has surely ended, or the capture's end. */

@@ -203,7 +203,7 @@ static void add_waits(struct lanes *lanes, const struct snapshot *snapshot)
         sleep.entry = span_is_wait(&sleep) ? row : UNKNOWN;
         if (sleep.start < sleep.end && !(wait.doubts & DOUBT_SLEEP))
             lanes_add(lanes, sleep);
-        if (delay.start < delay.end && !(wait.doubts & DELAY_DOUBTS & ~DOUBT_WOKEN_TWICE))
+        if (delay.start < delay.end && wait_is_surely_runnable(&wait))
             lanes_add(lanes, delay);
     }
 }

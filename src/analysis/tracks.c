@@ -65,7 +65,7 @@ static void add_delay_steps(struct table *steps, const struct snapshot *snapshot
     struct scan_rows stays = snapshot_rows(snapshot, 0, SCAN_STAYS);
     struct wait wait;
     for (uint64_t link = 1; snapshot_wait(snapshot, link, &wait); link++) {
-        if (wait.ready_time == UNKNOWN || wait.doubts & DELAY_DOUBTS & ~DOUBT_WOKEN_TWICE)
+        if (!wait_is_surely_runnable(&wait))
             continue;
         struct stay stay = wait_last_stay(&wait, stays.table);
         for (uint64_t bound = UNKNOWN;;) {

@@ -9,6 +9,8 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "weft/base/text.h"
+
 char *path_join(const char *directory, const char *name)
 {
     size_t length = strlen(directory);
@@ -22,6 +24,14 @@ char *path_trim_slashes(const char *path)
     while (length > 1 && path[length - 1] == '/')
         length--;
     return memory_printf("%.*s", (int)length, path);
+}
+
+char *path_shell_word(const char *path)
+{
+    char *absolute = realpath(path, NULL);
+    char *word = text_shell_word(absolute ? absolute : path);
+    free(absolute);
+    return word;
 }
 
 const char *path_name(const char *path)

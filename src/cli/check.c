@@ -476,13 +476,14 @@ static void write_text(const struct invocation *invocation, const struct checked
     if (shown < checked->findings.count)
         output_line("-n leaves out %s.",
                     text_counted(checked->findings.count - shown, "more finding").text);
+    uint64_t skipped = count_skipped(checked);
     if (given(invocation, OPTION_SHOW_SKIPPED)) {
         write_skipped(invocation, checked, NULL);
         for (size_t i = 0; checked->has_windows && i < checked->traces.count; i++)
             write_skipped(invocation, checked, &checked->traces.items[i]);
-    } else if (count_skipped(checked) > 0) {
+    } else if (skipped > 0) {
         output_line("Skipped %s; --show-skipped says which and why.",
-                    text_counted(count_skipped(checked), "check").text);
+                    text_counted(skipped, "check").text);
     }
 }
 

@@ -24,11 +24,9 @@ static void add_word(char **line, const char *option, const char *text, bool is_
 {
     if (!text)
         return;
-    char *absolute = is_path ? realpath(text, NULL) : NULL;
-    char *word = text_shell_word(absolute ? absolute : text);
+    char *word = is_path ? path_shell_word(text) : text_shell_word(text);
     memory_append(line, " %s%s", option, word);
     free(word);
-    free(absolute);
 }
 
 /* Returns the arguments that open the same trace again, or NULL if it came by standard input. */

@@ -1,6 +1,5 @@
 #include "weft/model/fingerprint.h"
 
-#include <fcntl.h>
 #include <isa-l/crc64.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,17 +21,15 @@ static void add_bytes(struct fingerprint *fingerprint, const void *bytes, size_t
 static void add_file(struct fingerprint *fingerprint, const char *path, uint64_t blocks)
 {
     struct stat status;
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int file = path_open_regular(path, &status);
     if (file < 0)
         return;
-    if (fstat(file, &status) == 0) {
-        uint64_t last = sat_sub((uint64_t)status.st_size, BLOCK_BYTES);
-        fingerprint->modified_ns = max_u64(fingerprint->modified_ns, path_time_ns(status.st_mtim));
-        for (uint64_t i = 0; i < blocks; i++) {
-            unsigned char block[BLOCK_BYTES];
-            ssize_t size = pread(file, block, sizeof block, (off_t)scale_u64(last, i, blocks - 1));
-            add_bytes(fingerprint, block, size > 0 ? (size_t)size : 0);
-        }
+    uint64_t last = sat_sub((uint64_t)status.st_size, BLOCK_BYTES);
+    fingerprint->modified_ns = max_u64(fingerprint->modified_ns, path_time_ns(status.st_mtim));
+    for (uint64_t i = 0; i < blocks; i++) {
+        unsigned char block[BLOCK_BYTES];
+        ssize_t size = pread(file, block, sizeof block, (off_t)scale_u64(last, i, blocks - 1));
+        add_bytes(fingerprint, block, size > 0 ? (size_t)size : 0);
     }
     close(file);
 }

@@ -22,6 +22,9 @@ char *path_parent(const char *path);
 /* Returns a path without the slashes at its end. The root keeps its own. */
 char *path_trim_slashes(const char *path);
 
+/* Returns a path as one shell word that names the same file from any directory. */
+char *path_shell_word(const char *path);
+
 /* Returns the part after the last slash, within `path` itself. */
 const char *path_name(const char *path);
 

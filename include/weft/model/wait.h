@@ -170,6 +170,13 @@ static inline uint64_t wait_runnable_ticks(const struct wait *wait)
     return wait->flags & WAIT_IN_CALL ? UNKNOWN : sat_sub(wait->end_time, wait->ready_time);
 }
 
+/* Returns true if the thread is known to be runnable from `ready_time` to the wait's end. An
+ * earlier wake-up casts no doubt on that: it could only make the delay longer. */
+static inline bool wait_is_surely_runnable(const struct wait *wait)
+{
+    return wait->ready_time != UNKNOWN && !(wait->doubts & DELAY_DOUBTS & ~DOUBT_WOKEN_TWICE);
+}
+
 /* Returns the cpu on which the thread then runs, or for which it still waits; or NO_ID. */
 static inline int64_t wait_cpu(const struct wait *wait)
 {
