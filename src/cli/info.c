@@ -232,8 +232,7 @@ static void write_legend(const struct table *threads)
         has_delays |= thread.worst_delay_ns != UNKNOWN;
     }
     if (has_delays)
-        output_line(
-            "  wait: runnable, but not on a cpu; worst: the longest such delay; moves: migrations");
+        output_line("  delay: the time in which a thread is runnable, but not on a cpu");
     if (has_partial)
         output_line(
             "  > at least: the start or the end of a run, a delay or a sleep was not recorded");

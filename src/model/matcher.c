@@ -36,10 +36,11 @@ struct matcher *matcher_new(const struct record_filter *filter, const struct tra
         matcher->patterns[i] = *filter->expressions[i].text
                                    ? record_filter_pattern(filter->expressions[i].text, &ignored)
                                    : NULL;
-    /* A brief text has no word that the full text lacks. */
+    /* A brief text has no word that the full text lacks, except a capture's spelled-out markers. */
     matcher->tests_brief_text =
         filter->matches_listing &&
-        !(is_one_word(filter->expressions[0].text) && is_one_word(filter->expressions[1].text));
+        (trace_has(trace, CAP_RECORD_TIMES) || !is_one_word(filter->expressions[0].text) ||
+         !is_one_word(filter->expressions[1].text));
     struct record_filter *own = &matcher->filter;
     struct interval function_pcs = ANY_INTERVAL;
     name_term_resolve(&matcher->function, trace, own->function.text, true, &function_pcs, &ignored);

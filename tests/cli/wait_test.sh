@@ -46,6 +46,7 @@ test_every_kernels_states_are_told_apart() {
     json '.threads[0] | [.sleep_ns, .s_sleep_ns, .d_sleep_ns]' '[44100000,900000,13700000]'
     expect 0 info trace.txt
     grep -Eq '44.1 ms +100 us +900 us +13.7 ms' out || fail "$(cat out)"
+    has out "sum delay" "  delay: the time in which a thread is runnable"
 }
 
 test_sched_blocked_reason_names_the_caller() {

@@ -74,6 +74,9 @@ test_the_first_screen_names_delays_and_the_cpus_that_idled_meanwhile() {
     await on_one_row "10.0 ms  *8 t8" wake-up
     types ":sort max delay"
     sees "max delay ▼"
+    press 5
+    types /counter
+    sees "r5 · T7 " "1 of 1"
     press q
     await on_one_row "10.0 ms B  *8 t8" wake-up
 }
